@@ -1,0 +1,1 @@
+"""What faces people: files, charts, the dashboard and the command line."""

@@ -1,0 +1,1 @@
+"""What a published method has to beat."""

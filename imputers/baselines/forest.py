@@ -1,0 +1,54 @@
+"""missForest's loop over scikit-learn's random forests. Accurate, and slow."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+
+from imputers.base import estimator
+from imputers.baselines.chained import Chained
+from imputers.card import Card, Setting
+from imputers.columns import Floats
+from imputers.encoding import Encoded
+
+
+@estimator
+class Forest(Chained):
+    card = Card(
+        label="Forest",
+        title="Chained random forests (missForest)",
+        family="baseline",
+        complexity=95,
+        idea="Predict each column from the others by a random forest, over and over.",
+        steps=(
+            "Start from column means and modes.",
+            "For each column, grow a forest on the rows that have it, and refill its gaps.",
+            "Repeat until a round changes the fills no less than the round before.",
+        ),
+        fails="It is slow, and follows smooth trends only in steps.",
+        source="Stekhoven and Bühlmann (2012), with scikit-learn's forests.",
+        settings=(Setting("n_trees", "Trees", "Trees in each column's forest.", int, 1, 300),),
+    )
+    most_rows = 5_000
+    model_name = "random forest"
+
+    n_trees: int = 100
+
+    def _model(self, target: Floats, categorical: bool) -> Any:
+        shared = {"n_estimators": self.n_trees, "max_features": "sqrt", "random_state": self.seed_}
+        if not categorical:
+            return RandomForestRegressor(min_samples_split=6, **shared)
+        # Every node stores a count for each class, so many classes need larger leaves.
+        smallest = max(1, len(np.unique(target)) * len(target) // 50_000)
+        return RandomForestClassifier(min_samples_leaf=smallest, **shared)
+
+    def _features(self, table: Encoded, index: int) -> Floats:
+        return np.delete(np.hstack([table.numbers, table.codes]), index, axis=1)
+
+    def _learn(self, table: Encoded, index: int) -> None:
+        # On a binary grid sums are exact, so equal splits stay equal in any units.
+        on_grid = np.round(table.numbers * 2**16) / 2**16
+        super()._learn(Encoded(on_grid, table.codes, table.n_levels), index)
+
+    def _settled(self, changes: list[Floats]) -> bool:
+        return len(changes) > 1 and bool(np.all(changes[-1] >= changes[-2]))

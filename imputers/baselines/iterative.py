@@ -1,0 +1,42 @@
+"""Chained ridge regressions. They see straight lines only."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.linear_model import Ridge, RidgeClassifier
+
+from imputers.baselines.chained import Chained
+from imputers.baselines.design import one_hot, owners
+from imputers.card import Card
+from imputers.columns import Floats
+from imputers.encoding import Encoded
+
+
+class Iterative(Chained):
+    card = Card(
+        label="Iterative",
+        title="Chained ridge regressions",
+        family="baseline",
+        complexity=35,
+        idea="Predict each column from the others by a straight line, over and over.",
+        steps=(
+            "Start from column means and modes.",
+            "For each column, fit a ridge model on the rows that have it, and refill its gaps.",
+            "Repeat until the fills stop moving, ten times at most.",
+        ),
+        fails="When relations are curved, or differ from one group of rows to another.",
+        source="Chained equations (van Buuren and Groothuis-Oudshoorn, 2011), with "
+        "scikit-learn's ridge models.",
+    )
+    most_rows = 50_000
+    model_name = "ridge model"
+
+    def _model(self, target: Floats, categorical: bool) -> Any:
+        # A penalty of a few rows' weight keeps the chain stable when columns are collinear.
+        return (RidgeClassifier if categorical else Ridge)(alpha=3.0)
+
+    def _features(self, table: Encoded, index: int) -> Floats:
+        return one_hot(table)[:, owners(table) != index]
+
+    def _settled(self, changes: list[Floats]) -> bool:
+        return bool(changes) and bool(np.all(changes[-1] < [1e-5, 1e-3]))

@@ -1,0 +1,31 @@
+"""How a method introduces itself, so that pages need no list of their own."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Family = Literal["baseline", "k-means", "regression", "trees", "ours"]
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A constructor argument worth a control. Its default is the constructor's."""
+
+    name: str
+    label: str
+    help: str
+    kind: type[bool] | type[int] | type[float]
+    low: float = 0
+    high: float = 1
+
+
+@dataclass(frozen=True)
+class Card:
+    label: str  # "EDI"
+    title: str  # the abbreviation, spelled out
+    family: Family
+    complexity: int  # 0 for the mean, 100 for the most intricate; the lowest wins a tie
+    idea: str
+    steps: tuple[str, ...]
+    fails: str
+    source: str
+    settings: tuple[Setting, ...] = ()

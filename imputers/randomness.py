@@ -1,0 +1,30 @@
+"""Seeded choices that methods share."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from imputers.encoding import Encoded
+
+
+def row_seeds(table: Encoded, seed: int) -> NDArray[np.uint64]:
+    """A seed for each row's draws, from its content, so that other rows don't change them.
+
+    Identical rows are told apart by their order: they must not all draw the same values.
+    """
+    # Single precision drops the last bits, in which a change of units would show.
+    cells = np.hstack([np.round(table.numbers, 4) + 0.0, table.codes], dtype=np.float32)
+    content = pd.util.hash_pandas_object(pd.DataFrame(cells).fillna(np.inf), index=False)
+    parts = {"content": content, "copy": content.groupby(content).cumcount(), "seed": seed}
+    return pd.util.hash_pandas_object(pd.DataFrame(parts), index=False).to_numpy(np.uint64, True)
+
+
+def sample_rows(table: Encoded, most: int, seed: int) -> NDArray[np.intp]:
+    """The positions of about `most` rows to learn from, with every column observed in some."""
+    if len(table) <= most:
+        return np.arange(len(table))
+    order = np.random.default_rng(seed).permutation(len(table))
+    known = ~table.unknown()[order]
+    # A nearly empty column would otherwise come out empty.
+    witnesses = [order[np.flatnonzero(column)[: most // 50 + 1]] for column in known.T]
+    return np.unique(np.concatenate([order[:most], *witnesses]))

@@ -1,0 +1,31 @@
+"""Every method by name. A line here puts a method on every page and in every command."""
+
+from typing import Any
+
+from imputers.base import Imputer
+from imputers.baselines.central import Mean, Median
+from imputers.baselines.forest import Forest
+from imputers.baselines.iterative import Iterative
+from imputers.baselines.knn import KNN
+from imputers.errors import InputError
+
+METHODS: dict[str, type[Imputer]] = {
+    "mean": Mean,
+    "median": Median,
+    "knn": KNN,
+    "iterative": Iterative,
+    "forest": Forest,
+}
+
+
+def make_imputer(name: str, **settings: Any) -> Imputer:
+    """The named method, with the given constructor arguments."""
+    method = METHODS.get(name.lower())
+    if method is None:
+        raise InputError(f"There is no method {name!r}. Choose from: {', '.join(METHODS)}.")
+    known = method().get_params()
+    if unknown := [setting for setting in settings if setting not in known]:
+        raise InputError(
+            f"{method.card.label} has no setting {unknown[0]!r}. It has: {', '.join(known)}."
+        )
+    return method(**settings)

@@ -1,0 +1,27 @@
+"""What a fill hands back."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from imputers.encoding import Encoded
+
+
+@dataclass(frozen=True)
+class Fill:
+    """A method's answer: the rows that it was given, with nothing unknown."""
+
+    table: Encoded
+    fallbacks: dict[str, int] = field(default_factory=dict)  # "cause: what stood in" -> cells
+
+
+@dataclass(frozen=True)
+class Imputation:
+    """The filled table, and an account of how it came about."""
+
+    table: Any  # a frame for a frame, an array for an array
+    filled: pd.DataFrame  # True at the cells that were filled
+    left: pd.DataFrame  # True at the gaps that remain
+    fallbacks: dict[str, int]  # cells filled in another way than the method's own, by cause
+    notes: tuple[str, ...]  # a sentence for each column with gaps left or values unused
