@@ -1,0 +1,1 @@
+"""Pure functions from results to figures, shared by the pages and the report."""

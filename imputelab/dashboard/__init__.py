@@ -1,0 +1,1 @@
+"""The page frame, each visitor's workspace, background jobs and shared widgets."""

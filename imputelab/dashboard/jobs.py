@@ -1,0 +1,144 @@
+"""Work that outlives a rerun: threads that take turns, report progress and can be cancelled."""
+
+import logging
+import pickle
+import threading
+import time
+from collections.abc import Callable, Hashable
+from typing import Any, Generic, Literal, TypeVar
+
+from imputers import InputError, progress
+
+Result = TypeVar("Result")
+State = Literal["waiting", "running", "done", "failed", "cancelled"]
+
+_log = logging.getLogger(__name__)
+
+
+class Lane:
+    """First come, first served, but a job that has had its slice lets those waiting go ahead."""
+
+    def __init__(self, turns: int, slice_seconds: float) -> None:
+        self.slice_seconds = slice_seconds
+        self._turns = turns
+        self._line: list[Job[Any]] = []  # the first `turns` of these are running
+        self._moved = threading.Condition()
+
+    def position(self, job: "Job[Any]") -> int:
+        """1 for the next job to get a turn; 0 for one that is not waiting."""
+        with self._moved:
+            return max(self._line.index(job) - self._turns + 1, 0) if job in self._line else 0
+
+    def join(self, job: "Job[Any]") -> None:
+        """Go to the back of the line."""
+        with self._moved:
+            self.leave(job)
+            self._line.append(job)
+
+    def wait_for_turn(self, job: "Job[Any]") -> None:
+        with self._moved:
+            self._moved.wait_for(lambda: job.stopping or not self.position(job))
+
+    def leave(self, job: "Job[Any]") -> None:
+        with self._moved:
+            if job in self._line:
+                self._line.remove(job)
+            self._moved.notify_all()
+
+    def wake(self) -> None:
+        with self._moved:
+            self._moved.notify_all()
+
+
+class Job(Generic[Result]):
+    """`work` runs on a thread of its own, so it must make no Streamlit call."""
+
+    def __init__(self, key: Hashable, work: Callable[[], Result], lane: Lane) -> None:
+        self.key = key
+        self.state: State = "waiting"
+        self.share_done, self.stage = 0.0, ""
+        self.result: Result
+        self.interim: Any = None
+        self.error = ""
+        self.nbytes = 0
+        self.stopping = False
+        self._lane, self._turn_began = lane, 0.0
+        self._ended = threading.Event()
+        lane.join(self)
+        threading.Thread(target=self._run, args=[work], daemon=True).start()
+
+    @property
+    def active(self) -> bool:
+        return not self._ended.is_set()
+
+    @property
+    def position(self) -> int:
+        return self._lane.position(self)
+
+    def wait(self, seconds: float) -> bool:
+        return self._ended.wait(seconds)
+
+    def cancel(self) -> None:
+        self.stopping = True
+        self._lane.wake()
+
+    def _run(self, work: Callable[[], Result]) -> None:
+        _current.job = self
+        try:
+            self._take_turn()
+            with progress.watching(self._watch):
+                self.result = work()
+            self.nbytes = footprint(self.result)
+            self.state = "done"
+        except progress.Cancelled:
+            self.state = "cancelled"
+        except InputError as refusal:
+            self.error, self.state = str(refusal), "failed"
+        except Exception as fault:
+            _log.exception("A job failed")
+            self.error = (
+                f"This step failed unexpectedly ({type(fault).__name__}). "
+                "Your table and earlier results are kept; the server's log has the details."
+            )
+            self.state = "failed"
+        finally:
+            self._lane.leave(self)
+            self._ended.set()
+
+    def _take_turn(self) -> None:
+        self.state = "waiting"
+        self._lane.wait_for_turn(self)
+        if self.stopping:
+            raise progress.Cancelled
+        self.state, self._turn_began = "running", time.monotonic()
+
+    def _watch(self, done: float, stage: str) -> None:
+        self.share_done, self.stage = min(max(done, self.share_done), 1.0), stage
+        if self.stopping:
+            raise progress.Cancelled
+        slice_over = time.monotonic() - self._turn_began > self._lane.slice_seconds
+        if slice_over and getattr(_current, "job", None) is self:
+            self._lane.join(self)
+            self._take_turn()
+
+
+_current = threading.local()
+
+
+def publish(interim: Any) -> None:
+    """From inside a job: give its page something to show until the result is there."""
+    _current.job.interim = interim
+
+
+class _ByteCounter:
+    total = 0
+
+    def write(self, data: Any) -> None:
+        self.total += memoryview(data).nbytes
+
+
+def footprint(value: Any) -> int:
+    """About how many bytes `value` holds. Arrays are counted, not copied."""
+    counter = _ByteCounter()
+    pickle.dump(value, counter, protocol=5, buffer_callback=counter.write)
+    return counter.total
