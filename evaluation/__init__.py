@@ -1,19 +1,41 @@
 """Hide cells, fill them, and measure which method did best."""
 
+from evaluation.candidates import method_label, variants
+from evaluation.comparison import compare
+from evaluation.grids import PRESETS, Combination, Grid, Preset
 from evaluation.injection import MECHANISMS, MODELS, Gaps, inject
 from evaluation.metrics import METRICS, Metric
 from evaluation.patterns import PATTERNS
 from evaluation.scoring import confusion, score, score_columns
+from evaluation.statistics import intervals, paired_tests
+from evaluation.summaries import MetricTable, metric_table, skipped, timings, win_shares
+from evaluation.verdicts import Verdict, verdict
 
 __all__ = [
     "MECHANISMS",
     "METRICS",
     "MODELS",
     "PATTERNS",
+    "PRESETS",
+    "Combination",
     "Gaps",
+    "Grid",
     "Metric",
+    "MetricTable",
+    "Preset",
+    "Verdict",
+    "compare",
     "confusion",
     "inject",
+    "intervals",
+    "method_label",
+    "metric_table",
+    "paired_tests",
     "score",
     "score_columns",
+    "skipped",
+    "timings",
+    "variants",
+    "verdict",
+    "win_shares",
 ]
