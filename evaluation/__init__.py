@@ -2,6 +2,9 @@
 
 from evaluation.candidates import method_label, variants
 from evaluation.comparison import compare
+from evaluation.cost import estimate_seconds
+from evaluation.digest import table_digest
+from evaluation.experiment import Experiment
 from evaluation.grids import PRESETS, Combination, Grid, Preset
 from evaluation.injection import MECHANISMS, MODELS, Gaps, inject
 from evaluation.metrics import METRICS, Metric
@@ -18,6 +21,7 @@ __all__ = [
     "PATTERNS",
     "PRESETS",
     "Combination",
+    "Experiment",
     "Gaps",
     "Grid",
     "Metric",
@@ -26,6 +30,7 @@ __all__ = [
     "Verdict",
     "compare",
     "confusion",
+    "estimate_seconds",
     "inject",
     "intervals",
     "method_label",
@@ -34,6 +39,7 @@ __all__ = [
     "score",
     "score_columns",
     "skipped",
+    "table_digest",
     "timings",
     "variants",
     "verdict",

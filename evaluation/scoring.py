@@ -145,11 +145,11 @@ class Scorer:
             if not len(self.rows[index]):
                 continue
             true, fills = truths[index][self.rows[index]], column.encode(self.cells(frame, index))
-            guess, least = self._centres[index], 0.0
+            (guess, rounded), least = self._centres[index], 0.0
             if isinstance(column, NumberColumn):
                 _refuse_unfilled(column.name, np.isnan(fills))
-                if self.one_yardstick or np.allclose(_rounded(column, fills), fills, 0, 1e-6):
-                    guess = _rounded(column, guess)
+                if self.one_yardstick or _is_rounded(column, fills):
+                    guess = rounded
                 squares, baseline, least = (fills - true) ** 2, (guess - true) ** 2, LEAST_BASELINE
             else:
                 squares, baseline = 1.0 * (fills != true), 1.0 * (guess != true)
@@ -185,9 +185,7 @@ class Scorer:
 
     def _points(self, rows: NDArray[np.intp], answers: list[Answers]) -> distribution.Points:
         """These rows of the truth, with the answers in their hidden cells."""
-        numbers, codes = (
-            part.take(rows, axis=1) for part in (self.truth.numbers, self.truth.codes)
-        )
+        numbers, codes = self.truth.numbers.take(rows, 1), self.truth.codes.take(rows, 1)
         columns = [*numbers, *codes]
         for answer in answers:
             hidden = self.hidden[answer.index, rows]
@@ -215,21 +213,26 @@ class Scorer:
         return distribution.correlations(self._points(self.correlation_rows, [])[0])
 
     @cached_property
-    def _centres(self) -> list[Any]:
-        """What mean or mode filling puts in each column."""
-        columns = zip(
-            [*self.truth.numbers, *self.truth.codes], self.truth.known & ~self.hidden, strict=True
-        )
-        return [
-            _average(values[seen])
-            if index < self.n_numbers
-            else np.bincount(values[seen], minlength=1).argmax()
-            for index, (values, seen) in enumerate(columns)
-        ]
+    def _centres(self) -> list[tuple[Any, Any]]:
+        """What mean or mode filling puts in each column: exactly, and as it would be rounded."""
+        centres: list[tuple[Any, Any]] = []
+        for index, seen in enumerate(self.truth.known & ~self.hidden):
+            column = self.truth.encoding.columns[index]
+            if not seen.any():
+                centres.append((np.nan, np.nan))
+            elif isinstance(column, NumberColumn):
+                cells = self.truth.frame.iloc[:, column.position][seen]
+                learnt = NumberColumn.learn(cells, column.position, match_precision=True)
+                means = np.array([learnt.centre, learnt.decode(0.0)])
+                centres.append(tuple((means - column.centre) / column.scale))
+            else:
+                mode = np.bincount(self.truth.codes[index - self.n_numbers][seen]).argmax()
+                centres.append((mode, mode))
+        return centres
 
 
-def _rounded(column: NumberColumn, scaled: Any) -> Floats:
-    return (column.decode(scaled) - column.centre) / column.scale
+def _is_rounded(column: NumberColumn, scaled: Floats) -> bool:
+    return np.allclose((column.decode(scaled) - column.centre) / column.scale, scaled, 0, 1e-6)
 
 
 def _refuse_unfilled(name: Hashable, unfilled: NDArray[np.bool_]) -> None:
