@@ -1,0 +1,111 @@
+"""Every cell of a file as trimmed text, before anything is known about the table in it."""
+
+import datetime as dt
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from enum import IntEnum
+from itertools import zip_longest
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from imputelab.files.limits import LIMITS
+
+Flags = NDArray[np.bool_]
+Floats = NDArray[np.float64]
+Rows = NDArray[np.intp]
+
+TEXT = pa.large_string()
+BLOCK_ROWS = 2_000
+PADDING = " \t\r\n\0\x1a\xa0\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
+
+
+class Kind(IntEnum):
+    """What a typed format says that a cell is."""
+
+    TEXT = 0
+    NUMBER = 1
+    TRUTH = 2
+    TIME = 3
+    LOCKED = 4  # shows nothing, yet is no gap: a formula, or the covered part of a merged cell
+
+
+@dataclass(frozen=True)
+class Grid:
+    columns: list[pa.Array]  # "" in an empty cell, never null
+    lines: Rows  # where each row starts in the file, from 1
+    widths: Rows | None = None  # the fields in each row of delimited text
+    kinds: dict[int, NDArray[np.int8]] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def rows(self, positions: Sequence[int] | Rows) -> list[tuple[str, ...]]:
+        wanted = pa.array(positions, pa.int64())
+        return list(zip(*(column.take(wanted).to_pylist() for column in self.columns), strict=True))
+
+    def filled(self) -> Rows:
+        """How many cells of each row hold something."""
+        counts = np.zeros(len(self), dtype=np.intp)
+        for column in self.columns:
+            counts += flags(pc.not_equal(column, ""))
+        return counts
+
+
+def columns_of(blocks: Iterable[Sequence[Sequence[str]]]) -> list[pa.Array]:
+    """Turn blocks of rows of any lengths into compact columns, within the limits."""
+    chunks: list[list[pa.Array]] = []
+    n_rows = size = 0
+    for block in blocks:
+        width = max(len(chunks), *map(len, block))
+        LIMITS.check_shape(n_rows + len(block) - 1, width)
+        chunks += [[_blank(n_rows)] for _ in range(width - len(chunks))]
+        for parts, cells in zip_longest(chunks, zip_longest(*block, fillvalue="")):
+            parts.append(trimmed(pa.array(cells, TEXT)) if cells else _blank(len(block)))
+            size += parts[-1].nbytes - 8 * len(block)
+        LIMITS.check_unpacked(size)
+        n_rows += len(block)
+    return [pa.concat_arrays(chunks.pop(0)) for _ in range(len(chunks))]
+
+
+def typed_value(text: str, kind: Kind) -> object:
+    """The value that a cell of this kind would show as this text, or else the text.
+
+    >>> typed_value("4", Kind.NUMBER), typed_value("007", Kind.NUMBER)
+    (4, '007')
+    """
+    if kind is Kind.NUMBER and re.fullmatch(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]*[1-9])?", text):
+        return float(text) if "." in text else int(text)
+    if kind is Kind.TRUTH and text.lower() in ("true", "false"):
+        return text.lower() == "true"
+    if kind is Kind.TIME:
+        for time in (dt.date, dt.datetime, dt.time):
+            with suppress(ValueError):
+                if str(value := time.fromisoformat(text)) == text:
+                    return value
+    return text
+
+
+def trimmed(texts: pa.Array) -> pa.Array:
+    return pc.utf8_trim(texts, PADDING)
+
+
+def flags(truths: pa.Array) -> Flags:
+    return np.array(truths.to_numpy(zero_copy_only=False), dtype=np.bool_)
+
+
+def matches(texts: pa.Array, pattern: str) -> Flags:
+    """Which texts match the whole pattern."""
+    return flags(pc.match_substring_regex(texts, f"^(?:{pattern})$"))
+
+
+def among(texts: pa.Array, tokens: Iterable[str]) -> Flags:
+    return flags(pc.is_in(texts, pa.array(list(tokens), TEXT)))
+
+
+def _blank(n_rows: int) -> pa.Array:
+    return pa.repeat(pa.scalar("", TEXT), n_rows)

@@ -1,0 +1,54 @@
+"""A file that has been read: its records, what was guessed, and the way back."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import pandas as pd
+
+from imputelab.files.columns import Column, Form
+from imputelab.files.grid import Rows
+from imputelab.files.settings import Guesses, ReadSettings
+
+Format = Literal["text", "xlsx", "xlsm", "xls", "ods", "parquet"]
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """Where the frame's cells are in the file."""
+
+    data: bytes
+    lines: Rows  # of each record, from 1: a line of text or a row of the sheet
+    ends: Rows  # the last line of each record, since a quoted cell may span several
+    header: tuple[int, int] | None  # its first and last line
+    places: tuple[int, ...]  # of each column, from 0
+    headings: tuple[str, ...]
+    width: int  # further columns go after this many
+    forms: tuple[Form, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class TableFile:
+    name: str
+    format: Format
+    suffix: str  # of the form in which it is written back
+    digest: str  # SHA-256 of the file
+    settings: ReadSettings
+    guesses: Guesses
+    sheets: tuple[str, ...]
+    columns: tuple[Column, ...]
+    notes: tuple[str, ...]
+    frame: pd.DataFrame = field(repr=False)
+    kept: pd.DataFrame = field(repr=False)  # NaN in the frame, yet no gap: never filled
+    origin: Origin = field(repr=False)
+    path: str | None = None  # where it was read from, so that it is never written over
+
+    @property
+    def ignore(self) -> tuple[str, ...]:
+        """The columns that an imputer must pass through."""
+        return tuple(column.name for column in self.columns if column.role == "passed")
+
+    @property
+    def nbytes(self) -> int:
+        """About how much memory this holds."""
+        cells = int(self.frame.memory_usage(deep=True).sum()) + self.kept.size
+        return cells + len(self.origin.data) + 2 * self.origin.lines.nbytes
