@@ -5,21 +5,51 @@ from imputers.baselines.central import Mean, Median
 from imputers.baselines.forest import Forest
 from imputers.baselines.iterative import Iterative
 from imputers.baselines.knn import KNN
+from imputers.c45.classifier import C45Classifier
 from imputers.errors import InputError
 from imputers.explanation import Explanation
+from imputers.kmeans.base import ClusterHistory, KMeansImputer
+from imputers.kmeans.ci import CI
+from imputers.kmeans.emci import EMCI
+from imputers.kmeans.mci import MCI
 from imputers.registry import METHODS, make_imputer
+from imputers.regression.emi import EMI
+from imputers.regression.iblls import IBLLS
 from imputers.results import Imputation
+from imputers.tree_view import TreeNode, TreeView
+from imputers.trees.base import TreeImputer
+from imputers.trees.dmi import DMI
+from imputers.trees.edi import EDI
+from imputers.trees.esi import ESI
+from imputers.trees.ldi import LDI
+from imputers.trees.lsi import LSI
 
 __all__ = [
+    "CI",
+    "DMI",
+    "EDI",
+    "EMCI",
+    "EMI",
+    "ESI",
+    "IBLLS",
     "KNN",
+    "LDI",
+    "LSI",
+    "MCI",
     "METHODS",
+    "C45Classifier",
+    "ClusterHistory",
     "Explanation",
     "Forest",
     "Imputation",
     "Imputer",
     "InputError",
     "Iterative",
+    "KMeansImputer",
     "Mean",
     "Median",
+    "TreeImputer",
+    "TreeNode",
+    "TreeView",
     "make_imputer",
 ]

@@ -8,8 +8,28 @@ from imputers.baselines.forest import Forest
 from imputers.baselines.iterative import Iterative
 from imputers.baselines.knn import KNN
 from imputers.errors import InputError
+from imputers.kmeans.ci import CI
+from imputers.kmeans.emci import EMCI
+from imputers.kmeans.mci import MCI
+from imputers.regression.emi import EMI
+from imputers.regression.iblls import IBLLS
+from imputers.trees.dmi import DMI
+from imputers.trees.edi import EDI
+from imputers.trees.esi import ESI
+from imputers.trees.ldi import LDI
+from imputers.trees.lsi import LSI
 
 METHODS: dict[str, type[Imputer]] = {
+    "ci": CI,
+    "mci": MCI,
+    "emci": EMCI,
+    "emi": EMI,
+    "iblls": IBLLS,
+    "dmi": DMI,
+    "edi": EDI,
+    "esi": ESI,
+    "ldi": LDI,
+    "lsi": LSI,
     "mean": Mean,
     "median": Median,
     "knn": KNN,

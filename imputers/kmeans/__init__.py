@@ -1,0 +1,1 @@
+"""Methods that fill a row from the centroid of its cluster."""

@@ -1,0 +1,56 @@
+"""EMCI: the cluster that MCI visited most. It may have moved away by the end."""
+
+import numpy as np
+
+from imputers.card import Card
+from imputers.columns import Floats
+from imputers.kmeans.base import K_SETTING, SOURCE, Choice, KMeansImputer
+from imputers.kmeans.lloyd import Labels, follow
+
+
+class EMCI(KMeansImputer):
+    card = Card(
+        label="EMCI",
+        title="Enhanced modified classic k-means imputation",
+        family="k-means",
+        complexity=14,
+        idea="Follow a row through k-means, and fill it from the cluster that it visited most.",
+        steps=(
+            "Refill the row at every step of k-means, as MCI does.",
+            "Count its visits to each cluster.",
+            "Fill from the final centroid of the most visited; a tie goes to the latest.",
+        ),
+        fails="As MCI does. The most visited cluster may also have moved away by the end.",
+        source=SOURCE,
+        settings=(K_SETTING,),
+    )
+
+    def _choose(self, numbers: Floats, run: Floats) -> Choice:
+        visited, distances = follow(numbers, run, carry=True)
+        visits = np.bincount(visited[:, -1:].ravel(), minlength=len(distances))
+        return Choice(most_visited(visited, len(distances)), distances, visits)
+
+    def _why(self, choice: Choice) -> str:
+        chosen = choice.clusters[-1, 0]
+        assert choice.visits is not None
+        return (
+            f"The row spent {choice.visits[chosen]} of the clustering's {len(choice.clusters)} "
+            f"steps in cluster {chosen + 1} of {len(choice.distances)}, and no more in any other"
+        )
+
+
+def most_visited(visited: Labels, k: int) -> Labels:
+    """For each step and row, the cluster visited most so far; of equals, the latest.
+
+    >>> most_visited(np.array([[0], [0], [1], [1], [2]]), k=3).ravel().tolist()
+    [0, 0, 0, 1, 1]
+    """
+    n_rows = visited.shape[1]
+    visits, offsets, most = np.zeros(n_rows * k, np.int32), np.arange(n_rows) * k, 0
+    leaders = visited.copy()
+    for step, clusters in enumerate(visited):
+        cells = offsets + clusters
+        visits[cells] = count = visits[cells] + 1
+        leaders[step] = np.where(count >= most, clusters, leaders[step - 1])
+        most = np.maximum(most, count)
+    return leaders

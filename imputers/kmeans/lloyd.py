@@ -1,0 +1,65 @@
+"""Lloyd's k-means with every step kept, and the way of a row with gaps through those steps."""
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+from sklearn.cluster import kmeans_plusplus
+
+from imputers import progress
+from imputers.columns import Floats
+
+Labels = NDArray[np.int32]
+
+MOST_STEPS = 100
+
+
+def lloyd(numbers: Floats, k: int, seed: int) -> tuple[Floats, Labels]:
+    """Each step's centroids, and the rows' clusters of which they are the means."""
+    centroids, _ = kmeans_plusplus(numbers, k, random_state=seed)
+    run: list[Floats] = []
+    clusters: list[Labels] = []
+    for _ in progress.each(range(MOST_STEPS)):
+        nearest = follow(numbers, centroids[None], carry=False)[0][0]
+        if clusters and np.array_equal(nearest, clusters[-1]):
+            break
+        sizes = np.bincount(nearest, minlength=k)[:, None]
+        sums = np.column_stack([np.bincount(nearest, column, k) for column in numbers.T])
+        centroids = np.where(sizes > 0, sums / np.maximum(sizes, 1), centroids)
+        run.append(centroids)
+        clusters.append(nearest)
+    return np.array(run), np.array(clusters)
+
+
+def follow(numbers: Floats, run: Floats, carry: bool) -> tuple[Labels, Floats]:
+    """Each row's nearest centroid at each step, and the last row's distances at the last.
+
+    Gaps are left out of a distance. With `carry`, they hold the previous step's fill instead.
+    """
+    clusters, squares = np.empty((len(run), len(numbers)), np.int32), np.empty(run.shape[1])
+    _follow(numbers, run, carry, clusters, squares)
+    return clusters, np.sqrt(squares)
+
+
+@njit(nogil=True, cache=True)
+def _follow(numbers: Floats, run: Floats, carry: bool, clusters: Labels, squares: Floats) -> None:
+    n_steps, k, width = run.shape
+    values, weights = np.empty(width), np.empty(width)
+    for row in range(len(numbers)):
+        for column in range(width):
+            gap = np.isnan(numbers[row, column])
+            values[column] = 0.0 if gap else numbers[row, column]
+            weights[column] = 0.0 if gap else 1.0
+        for step in range(n_steps):
+            nearest, least = 0, np.inf
+            for cluster in range(k):
+                total = 0.0
+                for column in range(width):
+                    difference = values[column] - run[step, cluster, column]
+                    total += weights[column] * difference * difference
+                squares[cluster] = total
+                if total < least:
+                    nearest, least = cluster, total
+            clusters[step, row] = nearest
+            for column in range(width if carry else 0):
+                if np.isnan(numbers[row, column]):
+                    values[column], weights[column] = run[step, nearest, column], 1.0

@@ -1,0 +1,1 @@
+"""Methods that fill numbers by regression, and categories from the nearest rows."""

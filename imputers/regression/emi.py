@@ -1,0 +1,108 @@
+"""EMI: one multivariate normal for the whole table. It sees straight lines only."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from imputers import progress
+from imputers.base import estimator
+from imputers.card import Card, Setting
+from imputers.columns import Floats
+from imputers.encoding import Encoded
+from imputers.explanation import Reasons, Term
+from imputers.grid import on_grid
+from imputers.normal import Normal, fit_normal
+from imputers.randomness import row_seeds, sample_rows
+from imputers.regression.base import NumbersFirst
+from imputers.results import Fill
+from imputers.wording import regression_sentence, regression_terms, spell
+
+MOST_ROWS = 100_000
+MOST_CELLS = 10_000_000
+
+
+def whole_table_normal(table: Encoded, seed: int) -> Normal:
+    rows = sample_rows(table, min(MOST_ROWS, MOST_CELLS // table.n_numbers), seed)
+    # Negligible, until there are nearly as many columns as rows to estimate them from.
+    ridge = float(np.clip((table.n_numbers / len(rows)) ** 3, 1e-6, 1.0))
+    return fit_normal(on_grid(table.take(rows)).numbers, ridge)
+
+
+@estimator
+class EMI(NumbersFirst):
+    card = Card(
+        label="EMI",
+        title="Expectation-maximisation imputation",
+        family="regression",
+        complexity=20,
+        idea="Start from the column's mean, and move it as the row's other numbers suggest, "
+        "by the correlations of the whole table.",
+        steps=(
+            "Estimate the means and covariances of the numerical columns.",
+            "Give each gap its expected value, given the rest of its row.",
+            "Estimate again, allowing for the fills' uncertainty, until nothing moves.",
+            "Give a category the commonest value among the ten nearest rows.",
+        ),
+        fails="When relations are curved, or differ from one group of rows to another. "
+        "Categories do not inform its numbers.",
+        source="Schneider (2001); Junninen et al. (2004).",
+        settings=(
+            Setting(
+                "draw",
+                "Draw plausible values",
+                "Add a random residual to each number. Errors grow, but spreads are kept.",
+                bool,
+            ),
+        ),
+    )
+
+    draw: bool = False
+
+    def _fit_numbers(self, table: Encoded) -> None:
+        self.normal_ = whole_table_normal(table, self.seed_)
+
+    def _fill_numbers(self, numbers: Floats) -> Floats:
+        return self.normal_.fill(numbers)
+
+    def _fill(self, table: Encoded) -> Fill:
+        if not (self.draw and table.n_numbers):
+            return super()._fill(table)
+        with progress.span(0.0, 0.5):
+            fill = super()._fill(table)
+        with progress.span(0.5, 1.0):
+            fill.table.numbers[:] += self._residuals(table)
+        return fill
+
+    def _residuals(self, table: Encoded) -> Floats:
+        """Draw a whole row, and keep the part of its gaps that its other cells don't predict."""
+        seeds, covariance = row_seeds(table, self.seed_), self.normal_.covariance
+        noise = np.empty_like(table.numbers)
+        for column in range(table.n_numbers):
+            bits = pd.util.hash_array(seeds + np.uint64(column)) >> np.uint64(12)
+            noise[:, column] = ndtri((bits + 0.5) / 2**52)
+        noise = noise @ np.linalg.cholesky(covariance).T
+        centred = Normal(np.zeros(table.n_numbers), covariance)
+        return noise - centred.fill(np.where(np.isnan(table.numbers), np.nan, noise))
+
+    def _explain_number(self, row: Floats, index: int) -> Reasons:
+        column, mean = self.encoding_.numbers[index], self.normal_.mean
+        known, parts = np.flatnonzero(~np.isnan(row)), row - mean
+        parts[known] *= self.normal_.slopes(index, known)
+        parts[index] = mean[index]
+        terms = regression_terms(self.encoding_.numbers, index, parts, "mean")
+        start = f"Over the whole table, {column.name} averages {spell(column, terms[0].amount)}."
+        return Reasons(summary=f"{start} {regression_sentence(column, terms)}", terms=terms)
+
+    def _explain(self, row: Encoded, index: int) -> Reasons:
+        reasons = super()._explain(row, index)
+        if not self.draw or index >= row.n_numbers:
+            return reasons
+        column = self.encoding_.numbers[index]
+        residual = float(self._residuals(row)[0, index] * column.scale)
+        return replace(
+            reasons,
+            summary=f"{reasons.summary} A random draw adds {spell(column, residual)}.",
+            terms=(*reasons.terms, Term("random draw", residual)),
+        )

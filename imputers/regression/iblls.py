@@ -1,0 +1,135 @@
+"""IBLLS: a regression of its own for every gap. With few neighbours it extrapolates wildly."""
+
+import numpy as np
+
+from imputers import progress
+from imputers.base import estimator
+from imputers.card import Card, Setting
+from imputers.columns import Floats
+from imputers.encoding import Encoded
+from imputers.errors import InputError
+from imputers.explanation import Donors, Reasons
+from imputers.regression.base import NumbersFirst
+from imputers.regression.local import Ints, Neighbourhood
+from imputers.regression.nearest import donor_rows
+from imputers.wording import regression_sentence, regression_terms, rows_of, spell
+
+K_GRID = (15, 30, 60, 120, 240)
+THRESHOLD_GRID = (0.0, 0.1, 0.3, 0.6)
+TRIAL_CELLS = 300
+MOST_ROUNDS = 5
+TOLERANCE = 0.05  # the NRMSE between two rounds' fills
+
+
+@estimator
+class IBLLS(NumbersFirst):
+    card = Card(
+        label="IBLLS",
+        title="Iterative bicluster-based local least squares",
+        family="regression",
+        complexity=45,
+        idea="Fit a small regression for each gap, on the most similar rows and the columns "
+        "that matter there.",
+        steps=(
+            "Among the k nearest rows, see which columns move with the missing one.",
+            "Choose k rows again, counting those columns more.",
+            "Regress on the strongest columns in these rows.",
+            "Repeat with the new fills, until they stop moving.",
+            "Give a category the commonest value among the ten nearest rows.",
+        ),
+        fails="When columns are weakly related: a regression on few rows then follows noise. "
+        "Categories do not inform its numbers.",
+        source="Cheng, Law and Siu (2012), as Rahman and Islam (2013) describe it.",
+        settings=(
+            Setting(
+                "k",
+                "Neighbours (k)",
+                "Rows in each regression. Left open, it is chosen by hiding known cells.",
+                int,
+                1,
+                300,
+            ),
+            Setting(
+                "threshold",
+                "Column threshold (T0)",
+                "A column stays if its relation is this share of the strongest. Left open, it is "
+                "chosen by hiding known cells.",
+                float,
+                0,
+                1,
+            ),
+        ),
+    )
+
+    k: int | None = None
+    threshold: float | None = None
+
+    def _fit_numbers(self, table: Encoded) -> None:
+        if self.k is not None and self.k > len(table):
+            raise InputError(f"k is {self.k}, but the table has {rows_of(len(table))}. Lower k.")
+        if self.threshold is not None and self.threshold > 1:
+            raise InputError(f"threshold is a share, so at most 1, not {self.threshold!r}.")
+        self.bounds_ = np.nanmin(table.numbers, axis=0), np.nanmax(table.numbers, axis=0)
+        self.positions_ = donor_rows(table, self.seed_)
+        numbers = table.numbers[self.positions_]
+        unknown = np.isnan(numbers)
+        self.donors_ = Neighbourhood(np.where(unknown, 0.0, numbers), unknown)
+        with progress.span(0.0, 0.1):
+            self._choose_settings(numbers)
+        for done in range(MOST_ROUNDS if unknown.any() else 0):
+            with progress.span(
+                0.1 + 0.9 * done / MOST_ROUNDS, 0.1 + 0.9 * (done + 1) / MOST_ROUNDS
+            ):
+                filled = self._fill_numbers(numbers)
+            moved = (filled - self.donors_.filled)[unknown]
+            self.donors_ = Neighbourhood(filled, unknown)
+            if np.sqrt(np.mean(moved**2)) < TOLERANCE:
+                break
+
+    def _choose_settings(self, numbers: Floats) -> None:
+        """Hide known cells one by one, and keep the k, then the T0, that recover them best."""
+        known = ~np.isnan(numbers)
+        usable = np.flatnonzero(known & (known.sum(axis=0) > 1) & (known.sum(axis=1) > 1)[:, None])
+        rng = np.random.default_rng(self.seed_)
+        cells = rng.choice(usable, min(TRIAL_CELLS, len(usable)), replace=False)
+        rows, targets = np.divmod(cells, numbers.shape[1])
+        hidden = numbers[rows]
+        hidden[np.arange(len(rows)), targets] = np.nan
+
+        def error(k: int, threshold: float) -> float:
+            progress.report(0.0)
+            parts, _ = self.donors_.regress(hidden, targets, k, threshold, skip=rows)
+            return float(np.sum((self._estimates(parts, targets) - numbers[rows, targets]) ** 2))
+
+        start = THRESHOLD_GRID[1] if self.threshold is None else self.threshold
+        self.k_ = self.k or min(K_GRID, key=lambda k: error(k, start))
+        self.threshold_ = start
+        if self.threshold is None:
+            self.threshold_ = min(THRESHOLD_GRID, key=lambda threshold: error(self.k_, threshold))
+
+    def _estimates(self, parts: Floats, targets: Ints) -> Floats:
+        low, high = self.bounds_
+        return np.clip(np.nansum(parts, axis=1), low[targets], high[targets])
+
+    def _fill_numbers(self, numbers: Floats) -> Floats:
+        unknown = np.isnan(numbers)
+        filled = np.where(unknown, 0.0, numbers)
+        cells = np.flatnonzero(unknown & ~unknown.all(axis=1, keepdims=True))
+        for block in progress.blocks(len(cells), 2_000):
+            rows, targets = np.divmod(cells[block], numbers.shape[1])
+            parts, _ = self.donors_.regress(numbers[rows], targets, self.k_, self.threshold_)
+            filled[rows, targets] = self._estimates(parts, targets)
+        return filled
+
+    def _explain_number(self, row: Floats, index: int) -> Reasons:
+        column = self.encoding_.numbers[index]
+        parts, found = self.donors_.regress(row[None], np.array([index]), self.k_, self.threshold_)
+        terms = regression_terms(self.encoding_.numbers, index, parts[0], "neighbours' mean")
+        title = f"the {rows_of(len(found))} most like it"
+        start = f"Among {title}, {column.name} averages {spell(column, terms[0].amount)}."
+        used = tuple(term.label for term in terms[1:])
+        return Reasons(
+            summary=f"{start} {regression_sentence(column, terms)}",
+            terms=terms,
+            donors=Donors(title.capitalize(), self.positions_[found], used),
+        )

@@ -1,0 +1,39 @@
+"""DMI: EMI within the leaves of trees grown on the complete rows. Gaps starve the trees."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from imputers.card import Card
+from imputers.encoding import Encoded
+from imputers.grid import on_grid
+from imputers.trees.base import TREE_SETTINGS, TreeImputer
+
+FEW_COMPLETE = "too few complete rows to grow trees on: EMI on the whole table"
+
+
+class DMI(TreeImputer):
+    card = Card(
+        label="DMI",
+        title="Decision tree and EM imputation",
+        family="trees",
+        complexity=50,
+        idea="Let a decision tree find a group of similar rows, and regress within that group.",
+        steps=(
+            "For each column, grow a C4.5 tree that predicts it, on the complete rows only.",
+            "Send a row with a gap down that column's tree; at a missing value, take every branch.",
+            "Fill a number by EMI on the rows reached, and a category by their commonest.",
+        ),
+        fails="When few rows are complete, since the trees learn from no others.",
+        source="Rahman and Islam (2011).",
+        settings=TREE_SETTINGS,
+    )
+
+    def _candidates(self, table: Encoded) -> NDArray[np.intp]:
+        complete = np.flatnonzero(~table.unknown().any(axis=1))
+        return complete if len(complete) >= min(self.min_segment, len(table) / 2) else complete[:0]
+
+    def _routed(self, table: Encoded) -> Encoded:
+        return on_grid(table)
+
+    def _without_trees(self) -> str:
+        return FEW_COMPLETE if len(self.encoding_.columns) > 1 else super()._without_trees()

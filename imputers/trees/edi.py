@@ -1,0 +1,26 @@
+"""EDI: EMI, then a tree for each column. A wrong early value can send a row astray."""
+
+from imputers.card import Card
+from imputers.regression.emi import EMI
+from imputers.trees.base import SOURCE, TREE_SETTINGS
+from imputers.trees.two_layer import TwoLayer
+
+
+class EDI(TwoLayer):
+    card = Card(
+        label="EDI",
+        title="Early EMI, then a decision tree for each column",
+        family="trees",
+        complexity=60,
+        idea="Fill roughly by EMI, so that every row can help to grow the trees; then fill again "
+        "within groups of similar rows.",
+        steps=(
+            "Fill numbers by EMI, and categories from the ten nearest rows.",
+            "For each column, grow a C4.5 tree that predicts it, on all the rows.",
+            "Fill each number again by EMI within its leaf, and a category by its commonest.",
+        ),
+        fails="When one straight line fits the whole table: small leaves then only add noise.",
+        source=SOURCE,
+        settings=TREE_SETTINGS,
+    )
+    whole_table = EMI

@@ -1,0 +1,26 @@
+"""LDI: IBLLS, then a tree for each column. The early layer's noise passes into the trees."""
+
+from imputers.card import Card
+from imputers.regression.iblls import IBLLS
+from imputers.trees.base import SOURCE, TREE_SETTINGS
+from imputers.trees.two_layer import TwoLayer
+
+
+class LDI(TwoLayer):
+    card = Card(
+        label="LDI",
+        title="Early local least squares, then a decision tree for each column",
+        family="trees",
+        complexity=70,
+        idea="Fill roughly by IBLLS, so that every row can help to grow the trees; then fill again "
+        "within groups of similar rows.",
+        steps=(
+            "Fill numbers by IBLLS, and categories from the ten nearest rows.",
+            "For each column, grow a C4.5 tree that predicts it, on all the rows.",
+            "Fill each number again by EMI within its leaf, and a category by its commonest.",
+        ),
+        fails="As EDI does, and the early layer's noise passes into the trees.",
+        source=SOURCE,
+        settings=TREE_SETTINGS,
+    )
+    whole_table = IBLLS
