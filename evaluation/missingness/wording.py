@@ -48,3 +48,12 @@ def figure(value: float) -> str:
 
 def p_text(p_value: float) -> str:
     return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.2g}"
+
+
+def shortened(name: str, most: int) -> str:
+    """Long names often differ only at the end, so the middle goes.
+
+    >>> shortened("question_number_12", 10)
+    'ques…er_12'
+    """
+    return name if len(name) <= most else f"{name[: most // 2 - 1]}…{name[-(most // 2) :]}"

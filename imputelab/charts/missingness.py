@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from evaluation.missingness import Missingness
+from evaluation.missingness.wording import shortened
 from imputelab.charts.style import BLUE, GREY, ORANGE, PURPLE, translucent
 
 Spec = dict[str, Any]
@@ -49,7 +50,9 @@ def linked_views(summary: Missingness) -> alt.VConcatChart:
     return alt.VConcatChart(
         vconcat=rows[::-1] if len(summary.names) > TALL else rows,
         params=[
-            alt.VariableParameter(name="names", value=[_shortened(name) for name in summary.names]),
+            alt.VariableParameter(
+                name="names", value=[shortened(name, LONGEST_LABEL) for name in summary.names]
+            ),
             alt.TopLevelSelectionParameter(name="pick", select=pick, views=clickable),
         ],
         resolve={"scale": {"color": "independent"}},
@@ -239,9 +242,3 @@ def _tips(**titles: str) -> list[Spec]:
         else _field(name, "nominal", title=title)
         for name, title in titles.items()
     ]
-
-
-def _shortened(name: str) -> str:
-    """Long names often differ only at the end, so the middle goes."""
-    half = LONGEST_LABEL // 2
-    return name if len(name) <= LONGEST_LABEL else f"{name[: half - 1]}…{name[-half:]}"

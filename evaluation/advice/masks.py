@@ -1,0 +1,95 @@
+"""Hide known cells so that their rows end up looking like the rows that really have gaps.
+
+Copying one row's gaps onto another would add them to that row's own, and make the test harder
+than the task. So gaps go to rows whose own gaps are among them, or are thinned to make room.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Cells = NDArray[np.bool_]
+
+# The methods must keep most of what they would really learn from.
+MOST_OF_TABLE, MOST_OF_COLUMN, MOST_OF_ROWS = 0.1, 0.2, 0.4
+OPEN_ROWS = 0.6  # the others stay as they are, so that complete rows are left too
+CHOICES = 32  # rows considered for each pattern
+RETEST_COST = 1.5  # testing cells again is as bad as this many gaps too many
+LINK = 0.25  # how much likelier a gap must make another for the two to be kept together
+MOST_PATTERNS, MOST_PER_COLUMN = 5_000, 50
+ANY = -1
+
+
+@dataclass(frozen=True)
+class Shapes:
+    """The patterns of a table's gaps, drawn from all its rows."""
+
+    patterns: Cells  # of incomplete rows
+    by_column: list[Cells]  # of rows that lack each column
+    linked: Cells  # columns × columns: a gap in the first brings one in the second
+
+    @classmethod
+    def of(cls, missing: Cells, rng: np.random.Generator) -> Self:
+        """Without gaps to copy, a cell goes missing in a row that is otherwise as it was."""
+
+        def some(rows: NDArray[np.intp], most: int) -> Cells:
+            return missing[rng.choice(rows, min(len(rows), most), replace=False)]
+
+        alone = np.eye(missing.shape[1], dtype=bool)
+        everyone = some(np.arange(len(missing)), MOST_PATTERNS)
+        incomplete = some(np.flatnonzero(missing.any(axis=1)), MOST_PATTERNS)
+        by_column = [
+            some(np.flatnonzero(column), MOST_PER_COLUMN)
+            if column.any()
+            else everyone[:MOST_PER_COLUMN] | alone[index]
+            for index, column in enumerate(missing.T)
+        ]
+        given = np.array([patterns.mean(axis=0) for patterns in by_column])
+        linked = alone | (given - everyone.mean(axis=0) > LINK)
+        return cls(incomplete if len(incomplete) else alone, by_column, linked)
+
+
+def hide_like(
+    shapes: Shapes,
+    missing: Cells,
+    tested: Cells,
+    rng: np.random.Generator,
+    wanted: NDArray[np.intp] | None = None,
+) -> tuple[Cells, Cells]:
+    """The cells to hide, and those of them to score. Cells not yet `tested` are preferred.
+
+    Columns get cells as they have gaps, unless so many are `wanted` in each.
+    """
+    known = np.count_nonzero(~missing, axis=0)
+    room = np.where(known > 2, np.maximum(MOST_OF_COLUMN * known, 1), 0).astype(int)
+    budget = MOST_OF_TABLE * known.sum()
+    free = rng.permutation(len(missing))[: int(OPEN_ROWS * len(missing))]
+    targets = np.full(len(missing), ANY)
+    if wanted is not None:
+        targets = rng.permutation(np.repeat(np.arange(len(known)), np.minimum(wanted, room)))
+    hidden, scored = np.zeros_like(missing), np.zeros_like(missing)
+    for target in targets[: int(MOST_OF_ROWS * len(missing))]:
+        patterns = shapes.patterns if target == ANY else shapes.by_column[target]
+        pattern = patterns[rng.integers(len(patterns))]
+        places = rng.integers(len(free), size=CHOICES)
+        own = missing[free[places]]
+        new = pattern & ~own
+        n_new, surplus = new.sum(axis=1), (own & ~pattern).sum(axis=1)
+        counted = new if target == ANY else new & (np.arange(len(known)) == target)
+        suits = counted.any(axis=1) & ~new[:, room < 1].any(axis=1)
+        if not suits.any():
+            continue
+        again = (counted & tested[free[places]]).sum(axis=1) / np.maximum(counted.sum(axis=1), 1)
+        best = np.where(suits, surplus + RETEST_COST * again, np.inf).argmin()
+        # The row gets as many gaps as the pattern has, and at least one new one.
+        order = sorted(rng.permutation(np.flatnonzero(new[best])), key=lambda c: c != target)
+        kept = order[: max(1, n_new[best] - surplus[best])]
+        cells, row = new[best] & shapes.linked[kept].any(axis=0), free[places[best]]
+        hidden[row], scored[row] = cells, cells & counted[best]
+        free[places[best]], free = free[-1], free[:-1]
+        room -= cells
+        if (budget := budget - cells.sum()) <= 0:
+            break
+    return hidden, scored
