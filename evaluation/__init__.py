@@ -1,5 +1,6 @@
 """Hide cells, fill them, and measure which method did best."""
 
+from evaluation.advice import triage
 from evaluation.candidates import method_label, variants
 from evaluation.comparison import compare
 from evaluation.cost import estimate_seconds
@@ -41,6 +42,7 @@ __all__ = [
     "skipped",
     "table_digest",
     "timings",
+    "triage",
     "variants",
     "verdict",
     "win_shares",

@@ -5,7 +5,7 @@ import time
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from evaluation.bench import Bench
+from evaluation.bench import Bench, Row, Task
 from evaluation.ledger import Ledger
 from evaluation.workers import packed
 from imputers import InputError, progress
@@ -53,7 +53,7 @@ def _connect(address: str) -> Any:
 def _run(client: Any, ledger: Ledger) -> None:
     # As a task, unlike scattered data, the table can be rebuilt when a worker dies.
     bench = client.submit(pickle.loads, packed(ledger.bench), pure=False)
-    tasks = ledger.pending(max(1, sum(client.nthreads().values())))
+    tasks = ledger.pending(max(1, _threads(client)))
     finished: SimpleQueue[Any] = SimpleQueue()
     futures = set(client.map(_run_task, tasks, bench=bench, pure=False))
     for future in futures:
@@ -63,7 +63,7 @@ def _run(client: Any, ledger: Ledger) -> None:
         try:
             future = finished.get(timeout=0.25)
         except Empty:
-            if client.nthreads():
+            if time.monotonic() - last_seen > 2 and _threads(client):
                 last_seen = time.monotonic()
         else:
             last_seen = time.monotonic()
@@ -72,11 +72,21 @@ def _run(client: Any, ledger: Ledger) -> None:
                 futures.remove(future)
             except TimeoutError:  # its worker died with the result, and another will redo it
                 future.add_done_callback(finished.put)
+        if client.status != "running":
+            raise ConnectionError("the scheduler is gone")
         idle = time.monotonic() - last_seen
-        if idle > WAIT_FOR_WORKERS:
+        if idle > WAIT_FOR_WORKERS and not _threads(client):
             raise InputError("The scheduler has no workers. Start some with `dask worker ADDRESS`.")
-        progress.report(ledger.share, "Waiting for a worker" if idle > 1 else ledger.stage)
+        progress.report(ledger.share, "Waiting for a worker" if idle > 3 else ledger.stage)
 
 
-def _run_task(task: Any, bench: Bench) -> Any:
+def _threads(client: Any) -> int:
+    """0 if the scheduler is too busy to say, as waiting for it would hold up a cancel."""
+    try:
+        return sum(client.sync(client.scheduler.ncores, callback_timeout=1).values())
+    except TimeoutError:
+        return 0
+
+
+def _run_task(task: Task, bench: Bench) -> list[Row]:
     return bench.run(task)

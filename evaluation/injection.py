@@ -99,7 +99,7 @@ def hide(truth: Truth, ratio: float, pattern: str, model: str, mechanism: str, s
 
 def blank(frame: pd.DataFrame, mask: NDArray[np.bool_]) -> pd.DataFrame:
     """A copy with gaps at `mask`, in which integers stay integers and labels stay labels."""
-    table = frame.copy()
+    table = frame.copy(deep=False)
     for position in np.flatnonzero(mask.any(axis=0)):
         column = frame.iloc[:, position]
         if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iub":

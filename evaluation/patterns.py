@@ -100,7 +100,7 @@ def hide_by_rows(
             hidden = np.zeros(keys.shape, dtype=bool)
             hidden[:, rows] = chosen
             return hidden
-        order = _with_scarce_first(order, rows, keys, chosen.sum(axis=1))
+        order = _with_scarce_first(order, rows, keys, chosen)
     return None
 
 
@@ -117,31 +117,31 @@ def _level(chosen: Cells, keys: Keys) -> bool:
     """Move hidden cells within their rows until the columns' counts differ by at most one."""
     counts, allowed = chosen.sum(axis=1), np.isfinite(keys)
     share = counts.sum() // len(counts)
-    while np.ptp(counts) > 1:
-        short = counts.argmin()
-        for donor in np.argsort(-counts, kind="stable"):
-            if counts[donor] - counts[short] < 2:
-                return False
+    stuck = np.zeros(len(counts), dtype=bool)
+    while counts.max() - counts[short := np.where(stuck, counts.max(), counts).argmin()] > 1:
+        for donor in np.argsort(-counts, kind="stable")[: (counts > counts[short] + 1).sum()]:
             rows = np.flatnonzero(chosen[donor] & allowed[short] & ~chosen[short])
             if len(rows):
                 break
+        else:
+            stuck[short] = True
+            if stuck[counts < counts.max() - 1].all():
+                break
+            continue
         moves = min(max(1, min(counts[donor] - share, share - counts[short])), len(rows))
         rows = rows[_highest(keys[short, rows] - keys[donor, rows], moves)]
         chosen[donor, rows], chosen[short, rows] = False, True
         counts[donor] -= moves
         counts[short] += moves
-    return True
+    return bool(np.ptp(counts) <= 1)
 
 
-def _with_scarce_first(order: Counts, used: Counts, keys: Keys, counts: Counts) -> Counts:
+def _with_scarce_first(order: Counts, used: Counts, keys: Keys, chosen: Cells) -> Counts:
     """Bring forward rows that have a value in the columns that fell short."""
-    unused = order[~np.isin(order, used)]
-    lacks = -(-counts.sum() // len(counts)) - counts
-    wanted = [
-        unused[np.isfinite(column[unused])][:lack]
-        for column, lack in zip(keys, lacks, strict=True)
-        if lack > 0
-    ]
-    scarce = np.isfinite(keys[counts.argmin(), used])
-    first = np.isin(order, np.concatenate([*wanted, used[scarce]]))
-    return np.concatenate([order[first], order[~first]])
+    counts, unused = chosen.sum(axis=1), order[~np.isin(order, used)]
+    first = []
+    for index in np.flatnonzero(counts < counts.max() - 1):
+        lack = max(1, counts.sum() // len(counts) - counts[index])
+        first += [used[chosen[index]], unused[np.isfinite(keys[index, unused])][:lack]]
+    ahead = np.isin(order, np.concatenate(first))
+    return np.concatenate([order[ahead], order[~ahead]])

@@ -231,7 +231,7 @@ class Scorer:
         return centres
 
 
-def _is_rounded(column: NumberColumn, scaled: Floats) -> bool:
+def _is_rounded(column: NumberColumn, scaled: NDArray[Any]) -> bool:
     return np.allclose((column.decode(scaled) - column.centre) / column.scale, scaled, 0, 1e-6)
 
 

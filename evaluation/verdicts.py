@@ -19,7 +19,7 @@ class Verdict:
     tied: tuple[str, ...]  # the others that cannot be told from it, the better first
     mean_is_tied: bool  # the mean is the best, or tied with it
     sentence: str
-    notes: tuple[str, ...]  # a sentence each on skipped combinations, failures and fallbacks
+    notes: tuple[str, ...]  # a sentence each on skips, failures, fallbacks and loose ties
     failures: dict[str, int]  # failed runs, by method
     fallbacks: dict[str, int]  # cells, by method
     ranking: pd.DataFrame  # `intervals` and `timings`, best first, with `p_holm` and `tied`
@@ -47,7 +47,9 @@ def verdict(scores: pd.DataFrame, metric: str = "skill") -> Verdict:
 
 
 def listed(names: Sequence[str]) -> str:
-    """>>> listed(["a", "b", "c"])
+    """The names in prose, cut short if they are many.
+
+    >>> listed(["a", "b", "c"])
     'a, b and c'
     """
     if len(names) > MOST_NAMED:
@@ -78,8 +80,11 @@ def _sentence(scores: pd.DataFrame, ranking: pd.DataFrame, leaders: list[str], k
 
 def _notes(scores: pd.DataFrame, ranking: pd.DataFrame) -> tuple[str, ...]:
     notes = [f"Skipped {row.combination}: {row.reason}" for row in skipped(scores).itertuples()]
+    behind_a_loser = (~ranking["tied"]).cummax()
     for row in ranking.itertuples():
         name = method_label(row.method)
+        if row.tied and behind_a_loser[row.Index]:
+            notes.append(f"{name} is tied only because its scores vary widely. Add repeats.")
         if row.failed:
             runs = row.failed + row.runs
             notes.append(f"{name} failed in {row.failed} of {runs} runs: {row.reason}")

@@ -1,7 +1,11 @@
 """Run a comparison on this machine: here at once, and in further processes if they will pay."""
 
 import pickle
+import threading
+import time
+from collections import deque
 from concurrent.futures import Future
+from concurrent.futures.process import BrokenProcessPool
 from dataclasses import replace
 from queue import SimpleQueue
 from typing import Any
@@ -42,14 +46,14 @@ def run_locally(ledger: Ledger, workers: int) -> None:
         slow = spent > 0.3 and spent / max(done, 1) * ledger.left > WORTH_STARTING
         return ledger.left > 1 and (slow or bench.frame.size * ledger.left > MANY_CELLS)
 
-    with one_thread(), _Helpers(ledger, workers - 1) as helpers:
-        for place, task in enumerate(tasks):
-            helpers.withdraw(task)
+    with one_thread(), _Helpers(ledger, workers - 1, tasks) as helpers:
+        for task in tasks:
+            helpers.withdraw_first()
             if not (task := ledger.rest_of(task)).methods:
                 continue
             for method, run in bench.runs(task):
                 if helpers.wanted and worth_starting():
-                    helpers.start(tasks[:place:-1])
+                    helpers.start()
                 if ledger.lacks(task, method):
                     end = ledger.share + 1 / len(ledger.rows)
                     with progress.span(ledger.share, min(end, 1.0), ledger.stage):
@@ -63,22 +67,31 @@ def packed(bench: Bench) -> bytes:
 
 
 class _Helpers:
-    def __init__(self, ledger: Ledger, wanted: int) -> None:
-        self.ledger, self.wanted = ledger, wanted
+    """Worker processes, each with a task in hand and one waiting."""
+
+    def __init__(self, ledger: Ledger, wanted: int, tasks: list[Task]) -> None:
+        self.ledger, self.wanted, self.free = ledger, wanted, deque(tasks)
         self.pool: Any = None
-        self.futures: dict[Task, Future[list[Row]]] = {}
-        self.finished: SimpleQueue[Future[list[Row]]] = SimpleQueue()
+        self.lock = threading.Lock()
+        self.given: set[Future[list[Row]]] = set()
+        self.results: SimpleQueue[list[Row]] = SimpleQueue()
 
     def __enter__(self) -> "_Helpers":
         return self
 
     def __exit__(self, *_: object) -> None:
+        with self.lock:
+            self.free.clear()
+            given = list(self.given)
+        # loky prints a traceback if it is shut down with a task that it has not yet passed on.
+        while not all(future.running() or future.done() for future in given):
+            time.sleep(0.005)
         if self.pool:
             self.pool.shutdown(kill_workers=True)
         self.collect()
 
-    def start(self, tasks: list[Task]) -> None:
-        count, self.wanted = min(self.wanted, len(tasks)), 0
+    def start(self) -> None:
+        count, self.wanted = min(self.wanted, len(self.free)), 0
         if not count:
             return
         try:
@@ -88,19 +101,35 @@ class _Helpers:
         self.pool = loky.ProcessPoolExecutor(
             count, timeout=IDLE_SECONDS, initializer=_unpack, initargs=(bench,), env=ONE_THREAD
         )
-        for task in tasks:
-            self.futures[task] = self.pool.submit(_run, task)
-            self.futures[task].add_done_callback(self.finished.put)
+        for _ in range(2 * count):
+            self._give()
 
-    def withdraw(self, task: Task) -> None:
-        if task in self.futures:
-            self.futures.pop(task).cancel()
+    def withdraw_first(self) -> None:
+        with self.lock:
+            if self.free:
+                self.free.popleft()
 
     def collect(self) -> None:
-        while not self.finished.empty():
-            future = self.finished.get()
-            if not future.cancelled() and future.exception() is None:
-                self.ledger.add(future.result())
+        while not self.results.empty():
+            self.ledger.add(self.results.get())
+
+    def _give(self) -> None:
+        with self.lock:
+            if not self.free:
+                return
+            try:
+                future = self.pool.submit(_run, self.free.pop())
+            except BrokenProcessPool:
+                return
+            self.given.add(future)
+        future.add_done_callback(self._take)
+
+    def _take(self, future: Future[list[Row]]) -> None:
+        with self.lock:
+            self.given.remove(future)
+        if future.exception() is None:
+            self.results.put(future.result())
+            self._give()
 
 
 def _unpack(bench: bytes) -> None:

@@ -130,7 +130,7 @@ TWO_LAYER = (
     Claim(
         "EDI beats EMI",
         beats("edi", "emi", "rmse", "RMSE"),
-        "EMI fills with the conditional mean, without the random residual of the paper's equation 1.",
+        "EMI fills with the conditional mean, without the paper's random residual.",
     ),
     Claim(
         "EDI beats IBLLS",
