@@ -1,0 +1,106 @@
+"""Intervals and probabilities that keep their promise on held-out cells."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.optimize import nnls
+
+from imputers.columns import Floats
+
+FEWEST_PER_SIDE = 30
+TIED_SHARE = 0.05
+POWERS = (0.7, 0.85, 1.0, 1.15, 1.3, 1.5, 1.75, 2.0)
+
+
+@dataclass(frozen=True)
+class Errors:
+    """A number column's held-out errors, in units of the size expected of each (conformal)."""
+
+    mix: Floats  # turns a cell's signs of doubt into its expected error
+    guesses: Floats  # in rising order, which the next two follow
+    scores: Floats
+    tied: Floats  # the true value where many rows share it, else NaN
+
+    @classmethod
+    def learn(cls, guesses: Floats, truth: Floats, signs: Floats) -> Self:
+        misses = truth - guesses
+        # Blend and mix are fitted to these very cells, which flatters them a little.
+        misses *= 1 + 2 / len(misses)
+        typical = np.abs(misses).mean() + 1e-12
+        # Half the weight on each sign alone would be a fair start; few rows stay near it.
+        signs, sizes = _with_constant(signs), np.full(len(misses), typical)
+        start = typical / signs.shape[1] / (signs.mean(axis=0) + 1e-12)
+        for _ in range(3):
+            design = np.vstack([signs * start / sizes[:, None], np.eye(len(start))])
+            mix = start * nnls(design, np.append(np.abs(misses) / sizes, np.ones(len(start))))[0]
+            mix[0] = max(mix[0], 0.02 * typical)
+            sizes = signs @ mix
+        _, value, counts = np.unique(truth, return_inverse=True, return_counts=True)
+        tied = np.where(counts[value] >= max(TIED_SHARE * len(truth), 2), truth, np.nan)
+        order = np.argsort(guesses, kind="stable")
+        return cls(mix, guesses[order], (misses / sizes)[order], tied[order])
+
+    def size(self, signs: Floats) -> Floats:
+        return _with_constant(signs) @ self.mix
+
+    def deviation(self, size: Floats) -> Floats:
+        """The root of the expected squared error."""
+        return size * np.sqrt(np.mean(self.scores**2))
+
+    def reach(self, level: float) -> tuple[float, float]:
+        """How many sizes an interval extends below the guess, and above it."""
+        below, above = -self.scores[self.scores < 0], self.scores[self.scores >= 0]
+        if min(len(below), len(above)) < FEWEST_PER_SIDE:
+            below = above = np.abs(self.scores)
+        return _quantile(below, level), _quantile(above, level)
+
+    def draw(self, guess: Floats, size: Floats, chance: Floats) -> Floats:
+        """Add the error of a held-out cell with a like guess, chosen by a uniform `chance`."""
+        count = len(self.guesses)
+        window = min(count, 10 + int(2 * np.sqrt(count)))
+        first = np.clip(np.searchsorted(self.guesses, guess) - window // 2, 0, count - window)
+        donor = first + (chance * window).astype(np.intp)
+        drawn, tied = guess + size * self.scores[donor], self.tied[donor]
+        # A value that many rows share, such as a zero, is drawn exactly and not just nearly.
+        return np.where(np.abs(drawn - tied) < size * (1 + np.abs(self.scores[donor])), tied, drawn)
+
+
+def _with_constant(signs: Floats) -> Floats:
+    return np.column_stack([np.ones(len(signs)), signs])
+
+
+def _quantile(sizes: Floats, level: float) -> float:
+    """The size that a new one stays under with this chance; past the largest, an exponential tail.
+
+    >>> _quantile(np.arange(1.0, 10), 0.5)
+    5.0
+    """
+    steps = len(sizes) + 1
+    within = np.interp(level * steps, np.arange(steps), np.append(0, np.sort(sizes)))
+    return float(within + sizes.mean() * max(-np.log((1 - level) * steps), 0))
+
+
+@dataclass(frozen=True)
+class Temper:
+    """The power that makes a category column's shares into honest probabilities."""
+
+    power: float
+    floor: Floats  # no category is ever ruled out
+
+    @classmethod
+    def learn(cls, shares: Floats, truth: Floats) -> Self:
+        def cost(temper: Temper) -> float:
+            surprise = -np.log(temper.apply(shares)[truth > 0]).sum()
+            return float(surprise + 4 * np.log(temper.power) ** 2)
+
+        floor = (truth.sum(axis=0) + 1) / (len(truth) + truth.shape[1]) / (len(truth) + 1)
+        return min((cls(power, floor) for power in POWERS), key=cost)
+
+    def apply(self, shares: Floats) -> Floats:
+        return as_shares(as_shares(shares.clip(0) ** self.power) + self.floor)
+
+
+def as_shares(amounts: Floats) -> Floats:
+    amounts = amounts.clip(1e-12)
+    return amounts / amounts.sum(axis=-1, keepdims=True)

@@ -1,0 +1,117 @@
+"""Everything that Mosaic learns about one column: the later layers, their blend and its errors."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from imputers.columns import Codes, Floats
+from imputers.mosaic.blend import blend_weights
+from imputers.mosaic.calibration import Errors, Temper, as_shares
+from imputers.mosaic.forest import Forest
+from imputers.mosaic.smooth import Linear, Process
+
+# The layer that each expert belongs to, and its weight before any held-out cell is seen.
+LAYERS = ("mixtures",) * 6 + ("forest", "Gaussian process", "ridge regression", "column average")
+PRIOR = np.array([0.03, 0.09, 0.11, 0.03, 0.09, 0.11, 0.22, 0.22, 0.08, 0.02])
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What the early layer hands on about some cells of one column."""
+
+    inputs: Floats  # the rest of each row, filled with no help from the cell
+    warped: Floats  # the same, with skewed columns on a log scale
+    early: Floats  # the ensembles' guesses: ensembles by cells by categories
+    variance: Floats | None  # theirs, for a number
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """Guesses at some cells of one column. A number counts as one category."""
+
+    experts: Floats  # experts by cells by categories
+    blend: Floats  # cells by categories: the number, or calibrated probabilities
+    size: Floats  # a number's expected absolute error
+    wobble: Floats  # a draw of how far the blend itself may be off
+    leaves: Codes
+
+
+@dataclass(frozen=True)
+class Effort:
+    """What a table of a given size can afford."""
+
+    pairs: int
+    trees: int
+    anchors: int
+
+
+class ColumnModel:
+    def __init__(
+        self, seen: Evidence, target: Floats, effort: Effort, rng: np.random.Generator
+    ) -> None:
+        """`target` has a column of values for a number, or an indicator for each category."""
+        self.numerical, self.level = seen.variance is not None, target.mean(axis=0)
+        self.low, self.high = target.min(), target.max()
+        self.slots, self.amounts = target.argmax(axis=1).astype(np.int32), target.sum(axis=1)
+        self.linear, linear = Linear.learn(seen.inputs, target)
+        inputs = self._with_trend(seen.inputs, self.linear.predict(seen.inputs))
+        self.forest = Forest(inputs, self.slots, self.amounts, effort.trees, rng)
+        leaves = self.forest.leaves(inputs, learnt=True)
+        gains = self.forest.gains[: seen.inputs.shape[1]]
+        self.process, process = Process.learn(seen.warped, target, gains, effort.anchors, rng)
+        others = (target.sum(axis=0) - target) / max(len(target) - 1, 1)
+        experts = self._experts(seen, leaves, process, linear, others)
+        self.weights = blend_weights(experts, target, PRIOR)
+        blend = np.tensordot(self.weights, experts, 1)
+        self.wobble = Linear.wobble(seen.inputs, target - blend, rng)
+        if self.numerical:
+            self.misses = np.abs(target - blend)[:, 0]
+            signs = self._signs(seen, experts, blend, leaves)
+            self.errors = Errors.learn(blend[:, 0], target[:, 0], signs)
+        else:
+            self.temper = Temper.learn(blend, target)
+
+    def forecast(self, asked: Evidence) -> Forecast:
+        linear = self.linear.predict(asked.inputs)
+        leaves = self.forest.leaves(self._with_trend(asked.inputs, linear))
+        level = np.broadcast_to(self.level, linear.shape)
+        experts = self._experts(asked, leaves, self.process.predict(asked.warped), linear, level)
+        blend, wobble = np.tensordot(self.weights, experts, 1), self.wobble.predict(asked.inputs)
+        if self.numerical:
+            size = self.errors.size(self._signs(asked, experts, blend, leaves))
+            return Forecast(experts, blend, size, wobble, leaves)
+        return Forecast(experts, self.temper.apply(blend), np.zeros(len(blend)), wobble, leaves)
+
+    def best(self, forecast: Forecast) -> Floats:
+        """The value, or the code of the likeliest category."""
+        return forecast.blend[:, 0] if self.numerical else forecast.blend.argmax(axis=1) + 0.0
+
+    def draw(self, forecast: Forecast, chance: Floats) -> Floats:
+        """A plausible value or code for each cell, chosen by a uniform `chance`."""
+        centre = forecast.blend + forecast.wobble
+        if self.numerical:
+            return self.errors.draw(centre[:, 0], forecast.size, chance).clip(self.low, self.high)
+        # A rare category's chance may double or vanish, but not spring from nothing.
+        chances = as_shares(np.minimum(centre, 2 * forecast.blend))
+        return np.sum(chances.cumsum(axis=1)[:, :-1] <= chance[:, None], axis=1) + 0.0
+
+    def similar(self, forecast: Forecast) -> Floats:
+        """For one cell, how much each row learnt from counts in the forest's guess."""
+        count = len(self.slots)
+        rows = np.arange(count, dtype=np.int32)
+        return self.forest.average(forecast.leaves, rows, np.ones(count), count)[0]
+
+    def _with_trend(self, inputs: Floats, linear: Floats) -> Floats:
+        return np.hstack([inputs, linear[:, np.argsort(-self.level, kind="stable")[:8]]])
+
+    def _experts(self, cells: Evidence, leaves: Codes, *smooth: Floats) -> Floats:
+        forest = self.forest.average(leaves, self.slots, self.amounts, len(self.level))
+        experts = np.concatenate([cells.early, [forest, *smooth]])
+        return experts.clip(self.low, self.high) if self.numerical else as_shares(experts)
+
+    def _signs(self, cells: Evidence, experts: Floats, blend: Floats, leaves: Codes) -> Floats:
+        """Three signs of doubt: the mixtures' spread, like rows' errors, and disagreement."""
+        assert cells.variance is not None
+        nearby = self.forest.average(leaves, self.slots, self.misses, 1)
+        discord = np.tensordot((self.weights + PRIOR) / 2, np.abs(experts - blend), 1)
+        return np.column_stack([np.sqrt(cells.variance), nearby, discord])

@@ -1,0 +1,280 @@
+"""Kernels that condition many normal components on the cells that a row has.
+
+Components lie along the last axis of every array, so that the inner loops vectorise. A row's
+likelihood has Student's heavy tails: one wild cell must not decide where the row belongs.
+"""
+
+import numpy as np
+
+from imputers.columns import Codes, Floats
+from imputers.mosaic.compiled import Singles, kernel
+
+
+@kernel
+def _condition(
+    row: Floats,
+    mean: Floats,
+    precision: Floats,
+    gaps: Codes,
+    swept: Floats,
+    offset: Floats,
+    pull: Floats,
+    distance: Floats,
+    height: Floats,
+) -> int:
+    """Integrate the row's gaps out of each component, and count them.
+
+    Afterwards `swept[a, j]` is gap a's covariance with j if that is a gap, else minus its slope
+    on j; `offset` is the filled row less the mean; `pull` is the precision times that; `distance`
+    is Mahalanobis's, squared; and `height` is scaled to the density of the observed cells.
+    """
+    width, size = mean.shape
+    n_gaps = 0
+    for j in range(width):
+        if np.isnan(row[j]):
+            for v in range(width):
+                for k in range(size):
+                    swept[n_gaps, v, k] = precision[j, v, k]
+            gaps[n_gaps] = j
+            n_gaps += 1
+        else:
+            value = row[j]
+            for k in range(size):
+                offset[j, k] = value - mean[j, k]
+    for a in range(n_gaps):
+        pivot = gaps[a]
+        for k in range(size):
+            distance[k] = 1.0 / swept[a, pivot, k]
+            height[k] *= np.sqrt(distance[k])
+            swept[a, pivot, k] = 1.0
+        for v in range(width):
+            for k in range(size):
+                swept[a, v, k] *= distance[k]
+        for b in range(n_gaps):
+            if b != a:
+                for k in range(size):
+                    distance[k] = swept[b, pivot, k]
+                    swept[b, pivot, k] = 0.0
+                for v in range(width):
+                    for k in range(size):
+                        swept[b, v, k] -= distance[k] * swept[a, v, k]
+    for a in range(n_gaps):
+        j = gaps[a]
+        for k in range(size):
+            offset[j, k] = 0.0
+        for v in range(width):
+            if not np.isnan(row[v]):
+                for k in range(size):
+                    offset[j, k] -= swept[a, v, k] * offset[v, k]
+    for k in range(size):
+        distance[k] = 0.0
+    for j in range(width):
+        if not np.isnan(row[j]):
+            for k in range(size):
+                pull[j, k] = 0.0
+            for v in range(width):
+                for k in range(size):
+                    pull[j, k] += precision[j, v, k] * offset[v, k]
+            for k in range(size):
+                distance[k] += pull[j, k] * offset[j, k]
+    return n_gaps
+
+
+@kernel
+def _weigh(weight: Floats, distance: Floats, n_seen: int, members: Codes, voices: Floats) -> None:
+    """Turn heights into each component's share of the row, member by member."""
+    # Degrees of freedom that make the exponent 16 spare a logarithm and an exponential.
+    inverse = 1.0 / max(32 - n_seen, 8)
+    for k in range(len(weight)):
+        decay = 1.0 / (1.0 + abs(distance[k]) * inverse)
+        decay *= decay
+        decay *= decay
+        decay *= decay
+        weight[k] = weight[k] * decay * decay + 1e-290
+    for member in range(len(members) - 1):
+        part = weight[members[member] : members[member + 1]]
+        total = 0.0
+        for k in range(len(part)):
+            total += part[k]
+        total = voices[member] / total
+        for k in range(len(part)):
+            part[k] *= total
+
+
+@kernel
+def expect(
+    numbers: Floats,
+    levels: Codes,
+    members: Codes,
+    voices: Floats,
+    mean: Floats,
+    precision: Floats,
+    heights: Floats,
+    chances: Floats,
+    shares: Singles,
+    reassign: bool,
+    sums: Floats,
+    squares: Floats,
+    counts: Floats,
+) -> None:
+    """EM's E step: share out the rows, and add up their moments about the present means."""
+    width, size = mean.shape
+    gaps, swept = np.empty(width, np.int32), np.empty((width, width, size))
+    offset, pull = np.empty((width, size)), np.empty((width, size))
+    distance, weight, filled = np.empty(size), np.empty(size), np.empty(width)
+    for i in range(len(numbers)):
+        for k in range(size):
+            weight[k] = heights[k]
+        n_gaps = _condition(
+            numbers[i], mean, precision, gaps, swept, offset, pull, distance, weight
+        )
+        if reassign:
+            for c in range(levels.shape[1]):
+                level = levels[i, c]
+                if level >= 0:
+                    for k in range(size):
+                        weight[k] *= chances[level, k]
+            _weigh(weight, distance, width - n_gaps, members, voices[i])
+            for k in range(size):
+                shares[i, k] = weight[k] if weight[k] > 0.02 else 0.0
+        for k in range(size):
+            share = shares[i, k]
+            if share == 0.0:
+                continue
+            for j in range(width):
+                filled[j] = offset[j, k]
+                sums[k, j] += share * filled[j]
+                for v in range(j + 1):
+                    squares[k, j, v] += share * filled[j] * filled[v]
+            for a in range(n_gaps):
+                for b in range(a + 1):
+                    squares[k, gaps[a], gaps[b]] += share * swept[a, gaps[b], k]
+            for c in range(levels.shape[1]):
+                if levels[i, c] >= 0:
+                    counts[levels[i, c], k] += share
+
+
+@kernel
+def predict(
+    numbers: Floats,
+    levels: Codes,
+    members: Codes,
+    voices: Floats,
+    mean: Floats,
+    precision: Floats,
+    heights: Floats,
+    sizes: Floats,
+    prior_rows: float,
+    counts: Floats,
+    totals: Floats,
+    first_level: Codes,
+    traits: Floats,
+    first_trait: Codes,
+    shares: Singles,
+    learning: bool,
+    guesses: Singles,
+    variances: Singles,
+    without: Singles,
+) -> None:
+    """Guess each gap from the rest of its row, averaging over the members.
+
+    When `learning`, guess the observed cells instead, each as if it were a gap and its row had
+    never been seen. `without[g, j]` is then the g-th missing feature, filled with no help from j.
+    """
+    width, size = mean.shape
+    n_labels = levels.shape[1]
+    gaps, swept = np.empty(width, np.int32), np.empty((width, width, size))
+    offset, pull = np.empty((width, size)), np.empty((width, size))
+    distance, height, weight = np.empty(size), np.empty(size), np.empty(size)
+    own, grip, stretch = np.zeros(size), np.empty(size), np.empty(size)
+    rest, miss, spread = np.empty(size), np.empty(size), np.empty(size)
+    first_gap = 0
+    for i in range(len(numbers)):
+        row = numbers[i]
+        for k in range(size):
+            height[k] = heights[k]
+        n_gaps = _condition(row, mean, precision, gaps, swept, offset, pull, distance, height)
+        if learning:
+            # Sherman and Morrison's formula takes the row's own share out of each component.
+            for k in range(size):
+                own[k] = shares[i, k]
+                shift = sizes[k] / (sizes[k] - own[k])
+                part = own[k] * shift / (sizes[k] + prior_rows)
+                left = max(1.0 - part * distance[k], 1e-6)
+                grip[k], stretch[k] = part / left, shift / left
+                distance[k] *= shift * stretch[k]
+                height[k] /= shift * np.sqrt(left)
+        for c in range(n_labels):
+            level = levels[i, c]
+            if level >= 0:
+                for k in range(size):
+                    height[k] *= (counts[level, k] - own[k]) / (totals[c, k] - own[k])
+        gap, a_own = first_gap, 0
+        for j in range(width + n_labels):
+            c = j - width
+            seen = levels[i, c] >= 0 if c >= 0 else not np.isnan(row[j])
+            if seen != learning:
+                continue
+            n_seen = width - n_gaps
+            for k in range(size):
+                weight[k], rest[k], miss[k] = height[k], distance[k], 0.0
+            if seen and c < 0:
+                n_seen -= 1
+                for k in range(size):
+                    spread[k] = precision[j, j, k] + grip[k] * pull[j, k] * pull[j, k]
+                for a in range(n_gaps):
+                    v = gaps[a]
+                    for k in range(size):
+                        spread[k] -= precision[v, j, k] * swept[a, j, k]
+                for k in range(size):
+                    spread[k] = 1.0 / max(spread[k], 1e-9)
+                    miss[k] = stretch[k] * pull[j, k] * spread[k]
+                    rest[k] -= miss[k] * stretch[k] * pull[j, k]
+                    weight[k] *= np.sqrt(spread[k])
+            elif seen:
+                level = levels[i, c]
+                for k in range(size):
+                    weight[k] *= (totals[c, k] - own[k]) / (counts[level, k] - own[k])
+            elif c < 0:
+                for k in range(size):
+                    miss[k], spread[k] = -mean[j, k] - offset[j, k], swept[a_own, j, k]
+                a_own += 1
+            _weigh(weight, rest, n_seen, members, voices[i])
+            if c < 0:
+                first, second, inverse = 0.0, 0.0, 1.0 / (8.0 + n_seen)
+                for k in range(size):
+                    first += weight[k] * miss[k]
+                    second += weight[k] * (miss[k] * miss[k] + spread[k] * (8 + rest[k]) * inverse)
+                guesses[i, j] = (row[j] if seen else 0.0) - first
+                variances[i, j] = max(second - first * first, 0.0)
+            else:
+                taken = 0.0
+                for k in range(size):
+                    rest[k] = weight[k] / (totals[c, k] - own[k])
+                    taken += rest[k] * own[k]
+                for level in range(first_level[c], first_level[c + 1]):
+                    first = -taken if level == levels[i, c] else 0.0
+                    for k in range(size):
+                        first += rest[k] * counts[level, k]
+                    guesses[i, width + level] = first
+            if not learning:
+                continue
+            gap = first_gap
+            for a in range(n_gaps):
+                first, v, slope = 0.0, gaps[a], min(j, width - 1)  # `miss` is 0 for a category
+                for k in range(size):
+                    first += weight[k] * (mean[v, k] + offset[v, k] + swept[a, slope, k] * miss[k])
+                without[gap, j] = first
+                gap += 1
+            for c in range(n_labels):
+                if levels[i, c] < 0:
+                    for trait in range(first_trait[c], first_trait[c + 1]):
+                        first = 0.0
+                        for k in range(size):
+                            first += weight[k] * traits[trait, k]
+                        without[gap, j] = first
+                        gap += 1
+        first_gap += n_gaps
+        for c in range(n_labels):
+            if levels[i, c] < 0:
+                first_gap += first_trait[c + 1] - first_trait[c]

@@ -1,0 +1,124 @@
+"""The early layer: mixtures of three grains, which also fill a row for the later layers to read."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.cluster.hierarchy import leaves_list, linkage
+
+from imputers import progress
+from imputers.columns import Codes, Floats
+from imputers.encoding import Encoded
+from imputers.mosaic.features import Warp, columns_of, features_of, owners_of, starts, traits_of
+from imputers.mosaic.mixtures import Guesses, Mixtures
+
+MOST_TOGETHER = 32
+MOST_COMPONENTS = 160
+ROWS_PER_COMPONENT = 6
+# Each ensemble's part in the early fill: whole, coarse and fine, then the same on a log scale.
+PARTS = (0.05, 0.2, 0.25, 0.05, 0.2, 0.25)
+
+
+def related_groups(table: Encoded) -> list[NDArray[np.intp]]:
+    """The columns in groups small enough for full covariances, the related ones together."""
+    if table.n_columns <= MOST_TOGETHER:
+        return [np.arange(table.n_columns)]
+    owners = owners_of(table)
+    few = np.arange(len(owners)) - np.searchsorted(owners, owners) < 4
+    features, first = features_of(table)[:, few], starts(np.bincount(owners[few]))[:-1]
+    features = np.nan_to_num(features - np.nanmean(features, axis=0))
+    features /= np.linalg.norm(features, axis=0) + 1e-9
+    likeness = np.abs(features.T @ features)
+    likeness = np.maximum.reduceat(np.maximum.reduceat(likeness, first), first, axis=1)
+    distances = (1 - likeness[np.triu_indices(table.n_columns, 1)]).round(9).clip(0)
+    order = leaves_list(linkage(distances, "ward")).astype(np.intp)
+    return [np.sort(part) for part in np.array_split(order, -(-len(order) // MOST_TOGETHER))]
+
+
+def _grains(table: Encoded, n_pairs: int) -> list[Codes]:
+    """The number of components in each coarse pair of members, and in each fine pair."""
+    affordable = MOST_COMPONENTS * 12 / max(table.n_numbers, 12)
+    most = max(min(len(table) / ROWS_PER_COMPONENT, affordable), 3)
+    ranges = (2, max(most / 5, 3)), (max(most / 4, 2), 1.15 * most)
+    return [np.geomspace(*ends, 2 * n_pairs + 1)[1::2].round().astype(np.int32) for ends in ranges]
+
+
+def _averaged(parts: list[NDArray[np.float32]]) -> Floats:
+    return np.sum([np.float64(share) * part for share, part in zip(PARTS, parts, strict=True)], 0)
+
+
+@dataclass(frozen=True)
+class Opinions:
+    """What a group's ensembles say of its columns, on the table's scale."""
+
+    guesses: list[Guesses]
+    first: Codes  # each column's first place in a row of guesses
+
+    def of(self, column: int, rows: NDArray[np.intp]) -> Floats:
+        """Ensembles by rows by categories; a number counts as one category."""
+        places = slice(self.first[column], self.first[column + 1])
+        return np.array([guess.values[rows, places] for guess in self.guesses], np.float64)
+
+    def variance(self, column: int, rows: NDArray[np.intp]) -> Floats:
+        return _averaged([guess.variances[rows, column] for guess in self.guesses])
+
+    def without(self, column: int) -> Floats:
+        """The missing features, in reading order, as filled with no help from the column."""
+        return _averaged([guess.without[:, column] for guess in self.guesses])
+
+    def filled(self, part: Encoded) -> Floats:
+        """The features of the group's columns, with the ensembles' average in the gaps."""
+        values = _averaged([guess.values for guess in self.guesses])
+        numbers, *chances = np.split(values, self.first[part.n_numbers : -1], axis=1)
+        traits = [each @ traits_of(each.shape[1]) for each in chances]
+        features = features_of(part)
+        return np.where(np.isnan(features), np.hstack([numbers, *traits]), features)
+
+
+@dataclass(frozen=True)
+class Group:
+    """The ensembles over one group of columns. Half of them see skewed columns on a log scale."""
+
+    columns: NDArray[np.intp]
+    warp: Warp
+    ensembles: list[Mixtures]
+
+    @classmethod
+    def learn(
+        cls, table: Encoded, columns: NDArray[np.intp], n_pairs: int, rng: np.random.Generator
+    ) -> tuple[Self, Opinions]:
+        """The group, and its held-out opinions of the observed cells."""
+        part, learnt = columns_of(table, columns), []
+        warp = Warp.learn(part.numbers)
+        for half, view in enumerate([part, warp.view(part)]):
+            whole, guesses = Mixtures.whole(view)
+            learnt.append((whole, guesses))
+            for start, end, grain in zip((0, 0.1), (0.1, 0.5), _grains(part, n_pairs), strict=True):
+                with progress.span(half / 2 + start, half / 2 + end):
+                    learnt.append(Mixtures.tiled(view, whole, grain, rng))
+        self = cls(columns, warp, [ensemble for ensemble, _ in learnt])
+        missing = np.nonzero(np.isnan(features_of(part)))[1]
+        return self, self._unwarped(part, [guesses for _, guesses in learnt], missing)
+
+    def ask(self, part: Encoded) -> Opinions:
+        """Opinions of the gaps in a table of the group's columns."""
+        views = [part] * 3 + [self.warp.view(part)] * 3
+        guesses = [each.predict(view) for each, view in zip(self.ensembles, views, strict=True)]
+        return self._unwarped(part, guesses, np.empty(0, np.intp))
+
+    def _unwarped(
+        self, part: Encoded, guesses: list[Guesses], missing: NDArray[np.intp]
+    ) -> Opinions:
+        skewed = self.warp.skewed
+        gaps = np.isin(missing, skewed)
+        places = np.searchsorted(skewed, missing[gaps])[:, None]
+        for guess in guesses[3:]:
+            # Gauss and Hermite's three points carry the mean and the variance back.
+            reach = np.sqrt(3 * guess.variances[:, skewed])
+            nodes = [guess.values[:, skewed] + side * reach for side in (-1, 0, 1)]
+            low, middle, high = (self.warp.undo(node, slice(None)) for node in nodes)
+            guess.values[:, skewed] = (low + 4 * middle + high) / 6
+            guess.variances[:, skewed] = (high - low) ** 2 / 12
+            guess.without[gaps] = self.warp.undo(guess.without[gaps], places)
+        return Opinions(guesses, starts([1] * part.n_numbers + list(part.n_levels)))

@@ -1,0 +1,196 @@
+"""Extremely randomised trees (Geurts, Ernst and Wehenkel, 2006), compiled, with held-out guesses.
+
+A row's target is an amount in a slot: a number is its value in slot 0, and a category is 1 in its
+own slot. One rule, the least squared error, then splits for both.
+"""
+
+import numpy as np
+
+from imputers.columns import Codes, Floats
+from imputers.mosaic.compiled import Singles, kernel
+
+BAG = 0.75
+TRIES = 0.5
+SMALLEST = 4
+SMALLEST_CAT = 3
+MOST_TRIES = 12
+
+
+class Forest:
+    """After growing, `gains` holds the squared error that each feature's splits removed."""
+
+    def __init__(
+        self,
+        features: Floats,
+        slots: Codes,
+        amounts: Floats,
+        n_trees: int,
+        rng: np.random.Generator,
+    ) -> None:
+        n_rows, width = features.shape
+        bagged = max(int(BAG * n_rows), 1)
+        # Trees take turns to leave out each part of a shuffle, so every row is left out as often.
+        orders = rng.permuted(np.tile(np.arange(n_rows, dtype=np.int32), (n_trees // 4, 1)), axis=1)
+        turns = [np.roll(orders, turn * n_rows // 4, axis=1) for turn in range(4)]
+        self.rows = np.vstack(turns)[:, :bagged].copy()
+        self.gains = np.zeros(width)
+        # A node is (feature, left child), or for a leaf (-1 - rows in it, their first place).
+        nodes = np.empty((2 * self.rows.size, 2), np.int32)
+        cuts, self.roots = np.zeros(len(nodes), np.float32), np.empty(len(self.rows), np.int32)
+        tries = min(int(np.ceil(TRIES * width)), MOST_TRIES)
+        used = _grow(
+            *(np.array(features.T, np.float32, order="C"), slots, amounts, int(slots.max()) + 1),
+            *(
+                self.rows,
+                tries,
+                SMALLEST_CAT if slots.any() else SMALLEST,
+                np.uint64(rng.integers(2**62)),
+            ),
+            *(nodes, cuts, self.roots, self.gains),
+        )
+        self.nodes, self.cuts = nodes[:used].copy(), cuts[:used].copy()
+
+    def leaves(self, features: Floats, learnt: bool = False) -> Codes:
+        """Trees by rows. For the rows `learnt` from, -1 in the trees that saw the row."""
+        found = np.zeros((len(self.roots), len(features)), np.int32)
+        if learnt:
+            np.put_along_axis(found, self.rows, -1, axis=1)
+        _descend(
+            np.array(features, np.float32, order="C"), self.nodes, self.cuts, self.roots, found
+        )
+        return found
+
+    def average(self, leaves: Codes, slots: Codes, amounts: Floats, n_slots: int) -> Floats:
+        """Rows by slots: the mean amount among the rows in the same leaf, averaged over trees."""
+        totals = np.zeros((leaves.shape[1], n_slots))
+        _tally(leaves, self.nodes, self.rows.ravel(), slots, amounts, totals)
+        return totals / np.maximum((leaves >= 0).sum(axis=0), 1)[:, None]
+
+
+@kernel
+def _grow(
+    features: Singles,
+    slots: Codes,
+    amounts: Floats,
+    n_slots: int,
+    rows: Codes,
+    tries: int,
+    smallest: int,
+    state: np.uint64,
+    nodes: Codes,
+    cuts: Singles,
+    roots: Codes,
+    gains: Floats,
+) -> int:
+    width, bagged = len(features), rows.shape[1]
+    values, target = np.empty(bagged, np.float32), np.empty(bagged)
+    spare, order = np.empty(bagged, np.int32), np.empty(width, np.int32)
+    present, local = np.empty(n_slots, np.int32), np.empty(bagged, np.int32)
+    totals, lefts = np.zeros(n_slots), np.zeros(n_slots)
+    for feature in range(width):
+        order[feature] = feature
+    used = 0
+    for tree in range(len(rows)):
+        node = roots[tree] = used
+        nodes[node, 0], nodes[node, 1] = -1 - bagged, tree * bagged
+        used += 1
+        while node < used:
+            size, first = -1 - nodes[node, 0], nodes[node, 1]
+            node += 1
+            if size < smallest:
+                continue
+            here = rows[tree, first - tree * bagged :]
+            n_present, mixed = 0, False
+            for i in range(size):
+                target[i], local[i] = amounts[here[i]], slots[here[i]]
+                mixed |= (target[i] != target[0]) | (local[i] != local[0])
+            if not mixed:
+                continue
+            for i in range(size):
+                if n_present == 0 or (n_slots > 1 and totals[local[i]] == 0):
+                    present[n_present] = local[i]
+                    n_present += 1
+                totals[local[i]] += target[i]
+            best, best_feature, best_cut, tried = -1.0, -1, np.float32(0), 0
+            for turn in range(width):
+                state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+                pick = turn + np.int64(
+                    (state >> np.uint64(48)) * np.uint64(width - turn) >> np.uint64(16)
+                )
+                feature = order[pick]
+                order[pick], order[turn] = order[turn], feature
+                column = features[feature]
+                low = high = column[here[0]]
+                for i in range(size):
+                    value = values[i] = column[np.uint32(here[i])]
+                    low, high = min(low, value), max(high, value)
+                place = np.float32((state >> np.uint64(28)) & np.uint64(0xFFFFF)) / np.float32(
+                    2**20
+                )
+                cut = low + place * (high - low)
+                if cut >= high:
+                    continue
+                n_left, left = 0, 0.0
+                for i in range(size):
+                    n_left += values[i] <= cut
+                    left += target[i] if values[i] <= cut else 0.0
+                if n_slots == 1:
+                    lefts[0] = left
+                else:
+                    for i in range(size):
+                        lefts[local[i]] += values[i] <= cut
+                gain = 0.0
+                for s in range(n_present):
+                    slot = present[s]
+                    gain += (lefts[slot] * size - totals[slot] * n_left) ** 2
+                    lefts[slot] = 0.0
+                gain /= 1.0 * size * n_left * (size - n_left)
+                if gain > best:
+                    best, best_feature, best_cut = gain, feature, cut
+                tried += 1
+                if tried == tries:
+                    break
+            for s in range(n_present):
+                totals[present[s]] = 0.0
+            if best_feature < 0:
+                continue
+            n_left, n_right, column = 0, 0, features[best_feature]
+            for i in range(size):
+                row = here[i]
+                goes_left = column[row] <= best_cut
+                here[n_left] = spare[n_right] = row
+                n_left += goes_left
+                n_right += not goes_left
+            for i in range(n_right):
+                here[n_left + i] = spare[i]
+            nodes[node - 1, 0], nodes[node - 1, 1], cuts[node - 1] = best_feature, used, best_cut
+            nodes[used, 0], nodes[used, 1] = -1 - n_left, first
+            nodes[used + 1, 0], nodes[used + 1, 1] = -1 - n_right, first + n_left
+            gains[best_feature] += best
+            used += 2
+    return used
+
+
+@kernel
+def _descend(features: Singles, nodes: Codes, cuts: Singles, roots: Codes, found: Codes) -> None:
+    for tree in range(len(roots)):
+        for i in range(len(features)):
+            if found[tree, i] == 0:
+                node = roots[tree]
+                while nodes[node, 0] >= 0:
+                    node = nodes[node, 1] + (features[i, nodes[node, 0]] > cuts[node])
+                found[tree, i] = node
+
+
+@kernel
+def _tally(
+    leaves: Codes, nodes: Codes, rows: Codes, slots: Codes, amounts: Floats, totals: Floats
+) -> None:
+    for tree in range(len(leaves)):
+        for i in range(len(totals)):
+            leaf = leaves[tree, i]
+            if leaf >= 0:
+                size, first = -1 - nodes[leaf, 0], nodes[leaf, 1]
+                share = 1.0 / size
+                for place in range(first, first + size):
+                    totals[i, slots[rows[place]]] += share * amounts[rows[place]]
