@@ -71,7 +71,7 @@ class Bench:
         self, candidate: Candidate, table: pd.DataFrame, seed: int
     ) -> tuple[pd.DataFrame, dict[str, int], float]:
         """The filled table, the fallbacks taken and the CPU seconds."""
-        estimator, start = self._prepared(candidate, seed), work_seconds()
+        estimator, start = self.prepared(candidate, seed), work_seconds()
         if isinstance(estimator, Imputer):
             result = estimator.fit_impute(table)
             return result.table, result.fallbacks, work_seconds() - start
@@ -81,7 +81,7 @@ class Bench:
         except Exception:
             if not encoding.categories:
                 raise
-        estimator, start = self._prepared(candidate, seed), work_seconds()
+        estimator, start = self.prepared(candidate, seed), work_seconds()
         return foreign.fill_by_dummies(estimator, table, encoding), {}, work_seconds() - start
 
     def _scored(self, task: Task, method: int, gaps: Gaps, scorer: Scorer, seed: int) -> Row:
@@ -111,7 +111,7 @@ class Bench:
             "fallback_causes": "",
         }
 
-    def _prepared(self, candidate: Candidate, seed: int) -> Any:
+    def prepared(self, candidate: Candidate, seed: int) -> Any:
         """A fresh copy, with the run's seed and target wherever the caller has set none."""
         estimator = clone(candidate.estimator, safe=False)
         given = estimator.get_params() if hasattr(estimator, "get_params") else {}

@@ -1,6 +1,7 @@
 """Guess how long a fill or a comparison will take, from timing small samples."""
 
-from collections.abc import Collection, Hashable
+from collections.abc import Callable, Collection, Hashable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -12,11 +13,13 @@ from evaluation.clock import one_thread, work_seconds
 from evaluation.grids import Grid
 from evaluation.injection import inject
 from evaluation.truth import as_frame
-from imputers import progress
+from imputers import Imputer, InputError, progress
+from imputers.columns import Floats
 
 FIRST_CELLS = 2_000
 FEWEST_ROWS = 50
 GROWTH = 4
+ROWS_LEARNT = 20_000  # about where our methods start to learn from a sample, unless they say
 BUDGET = 0.1  # seconds for a trial, after which the sample grows no further
 LONGEST_TRIAL = 0.4  # seconds, after which the rest of a trial is judged from its progress
 
@@ -50,39 +53,49 @@ class _OutOfTime(BaseException):
 
 
 def _one_fill(bench: Bench, candidate: Candidate, ratio: float | None) -> float:
-    """Time growing samples until the budget is spent, then carry the last slope on."""
+    """Time growing samples until the budget is spent, then carry the last slopes on."""
     n_rows, n_columns = bench.frame.shape
     size = max(FEWEST_ROWS, FIRST_CELLS // n_columns, 4 * (candidate.k or 0))
-    trials: list[tuple[int, float]] = []
-    while len(trials) < 2 or trials[-1][1] < BUDGET:
+    trials: list[tuple[int, Floats]] = []
+    while len(trials) < 2 or trials[-1][1].sum() < BUDGET:
         rows = n_rows if 2 * size > n_rows else size
         seconds = _trial(bench, candidate, rows, ratio)
         if rows == n_rows:
-            return seconds
+            return float(seconds.sum())
         trials.append((rows, seconds))
         size *= GROWTH
     (few, quick), (rows, seconds) = trials[-2:]
     # Timing noise must not hide all growth behind a fixed cost.
-    slope = np.clip((seconds - quick) / (rows - few), 0.1 * seconds / rows, seconds / rows)
-    return float(seconds + slope * (n_rows - rows))
+    slopes = np.clip((seconds - quick) / (rows - few), 0.1 * seconds / rows, seconds / rows)
+    learnt = min(n_rows, getattr(candidate.estimator, "most_rows", ROWS_LEARNT))
+    return float(seconds.sum() + slopes @ [max(learnt - rows, 0), n_rows - rows])
 
 
-def _trial(bench: Bench, candidate: Candidate, rows: int, ratio: float | None) -> float:
+def _trial(bench: Bench, candidate: Candidate, rows: int, ratio: float | None) -> Floats:
+    """Seconds of learning and of filling. All of a foreign transformer's count as filling."""
     table = bench.frame.sample(rows, random_state=np.random.default_rng(0))
+    if ratio or not table.isna().any(axis=None):
+        with suppress(InputError):
+            table = inject(table, ratio or 0.05, ignore=bench.ignore).table
+    if not isinstance(candidate.estimator, Imputer):
+        return np.array([0.0, _timed(lambda: bench.fill(candidate, table, seed=0))])
+    imputer = bench.prepared(candidate, seed=0)
+    learning = _timed(lambda: imputer.fit(table))
+    cut_short = learning > LONGEST_TRIAL
+    return np.array([learning, 0.0 if cut_short else _timed(lambda: imputer.impute(table))])
+
+
+def _timed(work: Callable[[], object]) -> float:
     start = work_seconds()
 
     def stop_in_time(done: float, _: str) -> None:
-        if done > 0.05 and work_seconds() - start > LONGEST_TRIAL:
+        if done > 0.02 and work_seconds() - start > LONGEST_TRIAL:
             raise _OutOfTime(done)
 
     try:
-        if ratio or not table.isna().any(axis=None):
-            table = inject(table, ratio or 0.05, ignore=bench.ignore).table
-        start = work_seconds()
-        with progress.watching(stop_in_time):
-            bench.fill(candidate, table, seed=0)
+        # The run itself reports a failure; here only its time counts.
+        with progress.watching(stop_in_time), suppress(Exception):
+            work()
     except _OutOfTime as stop:
         return float((work_seconds() - start) / stop.args[0])
-    except Exception:  # the run itself reports a failure; here only its time counts
-        pass
     return work_seconds() - start
