@@ -1,6 +1,7 @@
 """Rows among and below the records that are none: totals, footnotes, a repeated header."""
 
 import re
+from collections.abc import Callable
 from functools import cache
 
 import numpy as np
@@ -22,6 +23,12 @@ _FOOTNOTE = re.compile(
     r"[*†‡#©¹²³].*|\(\d+ rows?.*\)|(?i:sources?|notes?|quelle|fuente|stand|hinweis)\b.*"
     r"|(?i:generated|exported|printed|created|page|end of|copyright) .*|\S+: .*"
 )
+_STATISTICS: dict[str, Callable[[list[float]], float]] = {
+    "min": np.nanmin,
+    "max": np.nanmax,
+    "med": np.nanmedian,
+    "cou": lambda values: np.count_nonzero(np.isfinite(values)),
+}
 _TAIL = 60
 _MOST_CHECKED = 20_000
 
@@ -98,9 +105,10 @@ class Asides:
         label = _label(row)
         if re.fullmatch(_SUMMARY, label) or _STATISTIC.fullmatch(label):
             return True
-        if self.body.known_labels(row) or (self.body.values(row) and not self.body.words(row)):
-            return bool(_FOOTNOTE.fullmatch(label) or label.endswith(":")) and row[0] == label
-        return bool(label) and (not self.body.values(row) or self.filled[position] <= 2)
+        if not label or self.body.known_labels(row):
+            return False
+        detail = self.filled[position] <= 2 and (len(self.body.used) > 2 or label.endswith(":"))
+        return detail or not self.body.values(row)
 
     def _is_footnote(self, position: int, row: Row) -> bool:
         label, body = _label(row), self.body
@@ -115,16 +123,18 @@ class Asides:
             return False
         place = row.index(label)
         typical = max(len(other[place]) for other in body.rows[: len(body.rows) // 2 + 1][-20:])
-        sentence = label.count(" ") >= 2 and len(label) > 1.5 * typical
+        sentence = label.count(" ") >= 3 and len(label) > 1.5 * typical
         narrow = self.filled[position] == 1 or body.words(row) or not body.is_wide(row)
         return bool(narrow and place <= body.used[0] and (sentence or _FOOTNOTE.fullmatch(label)))
 
     def _is_summary(self, position: int, row: Row) -> bool:
         """Total is also an oil company, so the label needs the support of the cells beside it."""
-        label = _label(row)
+        label, above = _label(row), self.rows[self.rows < position]
+        if _STATISTIC.fullmatch(label):
+            return position != self.rows[-1] and self._is_statistic(label, position, above)
         if not re.fullmatch(_SUMMARY, label):
             return False
-        place, above = row.index(label), self.rows[self.rows < position]
+        place = row.index(label)
         if self._adds_up(position, above):
             return True
         if flags(pc.equal(self.grid.columns[place].take(above), label)).any():
@@ -137,6 +147,17 @@ class Asides:
         amounts = [self.numbers(at) for at in self.amounts if cell_of(row[at]) is Cell.NUMBER]
         above_all = any(not (values[above] >= values[position]).any() for values in amounts)
         return bool(exact and bare and (labels or above_all or (self.amounts and not amounts)))
+
+    def _is_statistic(self, label: str, position: int, rows: Rows) -> bool:
+        """Max is also a name."""
+        statistic = _STATISTICS.get(label[:3].lower())
+        columns = [self.numbers(at) for at in self.amounts]
+        checks = [
+            statistic is not None and statistic(values[rows].tolist()) == values[position]
+            for values in columns
+            if np.isfinite(values[position]) and np.isfinite(values[rows]).any()
+        ]
+        return bool(checks) and all(checks)
 
     def _is_bare_total(self, position: int) -> bool:
         """Sums under the columns, with no label or with one in a language we don't know."""

@@ -1,7 +1,7 @@
 """Tokens that stand for a missing value, and those that only might."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Mapping
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,14 +42,15 @@ _LOW_CODE = re.compile(r"-(9{2,}(\.9+)?|999\.25|8{3,}|7{3,})")
 _HIGH_CODE = re.compile(r"9{2,}(\.9+)?")
 
 
-def na_is_a_place(labels: Collection[str]) -> bool:
-    """Whether NA, beside these other labels, is Namibia or North America.
+def na_is_a_place(labels: Mapping[str, int]) -> bool:
+    """Whether NA, beside other labels with these counts, is Namibia or North America.
 
-    >>> na_is_a_place(["ZA", "BW"]), na_is_a_place(["NY", "TX", "CA"])
+    >>> na_is_a_place({"ZA": 5, "BW": 2}), na_is_a_place({"NY": 3, "TX": 1, "CA": 4})
     (True, False)
     """
     places = _PLACES.split()
-    return bool(labels) and sum(label in places for label in labels) >= 0.8 * len(labels)
+    among_places = sum(count for label, count in labels.items() if label.upper() in places)
+    return among_places > 0.8 * sum(labels.values())
 
 
 def coded_gaps(values: Floats) -> list[float]:

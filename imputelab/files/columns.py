@@ -1,9 +1,6 @@
 """From one column's cells to its role, its values and its gaps."""
 
-import re
-import unicodedata
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +10,7 @@ from numpy.typing import NDArray
 
 from imputelab.files import codes, hints
 from imputelab.files.grid import TEXT, Flags, Kind, among, flags, matches
+from imputelab.files.labels import in_order, usual_spellings
 from imputelab.files.numbers import read_numbers
 from imputelab.files.settings import ReadSettings
 from imputelab.files.spelling import Spelling
@@ -164,6 +162,8 @@ class ColumnReader:
     def _role_of_digits(self, seen: Flags) -> roles.Role | None:
         """Whole numbers may be names for things, and not amounts."""
         values = self.numbers.values[seen]
+        if hints.names_a_date(self.heading) and 20_000 < values.min() <= values.max() < 60_000:
+            return roles.Role("passed", "dates or times")  # as a spreadsheet counts days
         if (values != np.floor(values)).any():
             return None
         texts, once = self.texts.filter(seen), (self.counts[seen] == 1).all()
@@ -199,7 +199,8 @@ class ColumnReader:
 
     def _text_gaps(self) -> Flags:
         gap = self._words_matching(codes.GAP_AMONG_TEXT)
-        others = self.texts.filter(~gap & ~self.said_missing)[: roles.MAX_CATEGORIES].to_pylist()
+        labels = ~gap & ~self.said_missing
+        others = self._tally(labels & (labels.cumsum() <= roles.MAX_CATEGORIES))
         if codes.na_is_a_place(others):
             gap &= ~among(self.texts, ["NA"])
         if "+" not in others:  # beside a plus, a dash is a result
@@ -216,12 +217,9 @@ class ColumnReader:
 
     def _labels(self, gap: Flags) -> tuple[pd.Series, Flags]:
         """The column as categories, and the texts that were read as another spelling."""
-        present = np.flatnonzero(~gap)
-        present = present[np.argsort(-self.counts[present], kind="stable")]
-        spelled = self.texts.take(present).to_pylist()
-        usual: dict[str, str] = {}
-        labels = [usual.setdefault(_label_key(text), text) for text in spelled]
-        categories = pd.Index(sorted(usual.values(), key=_label_order), dtype="str")
+        present, spelled = ~gap, self._tally(~gap)
+        labels = usual_spellings(spelled, apart=self._tally(self.said_value))
+        categories = pd.Index(in_order(set(labels)), dtype="str")
         places = np.full(len(gap), -1)
         places[present] = categories.get_indexer(labels)
         odd = np.zeros_like(gap)
@@ -265,18 +263,6 @@ class ColumnReader:
     def _tally(self, which: Flags) -> dict[str, int]:
         texts = self.texts.filter(which).to_pylist()
         return dict(zip(texts, self.counts[which].tolist(), strict=True))
-
-
-def _label_key(text: str) -> str:
-    """The same for spellings of one label. Short ones keep their case, as Aa is not AA."""
-    text = " ".join(unicodedata.normalize("NFKC", text).split())
-    text = re.sub(r"(?<=\d)\.0+$|(?<=\w\w)\.$", "", text)
-    wordlike = len(text) > 2 and (text[1:].islower() or text.isupper())
-    return text.casefold() if wordlike or text.casefold() == "no" else text
-
-
-def _label_order(label: str) -> tuple[Any, ...]:
-    return (0, len(label), label) if label.isdecimal() else (1, 0, label)
 
 
 def _as_series(texts: pa.Array) -> pd.Series:

@@ -8,6 +8,7 @@ from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
+from typing import Any
 
 import numpy as np
 from charset_normalizer import from_bytes
@@ -42,7 +43,6 @@ def read_delimited(data: bytes, settings: ReadSettings) -> Delimited:
     try:
         sample = list(islice(lines_of(data, encoding), _SAMPLE_LINES))
         _check_is_text("".join(sample)[:100_000])
-        LIMITS.check_shape(1, max(sample[-1].count(mark) for mark in ",;\t") // 10)
         separator = settings.separator or dialect.guess_separator(sample)
         starts, widths = array("q"), array("q")
         columns = columns_of(_blocks(data, encoding, separator, starts, widths))
@@ -72,8 +72,10 @@ def lines_of(data: bytes, encoding: str) -> Iterator[str]:
 
 
 def _encoding_of(data: bytes) -> str:
+    # A table is no prose: judged as prose, its symbols get good UTF-8 taken for Windows-1252.
+    no_judging: dict[str, Any] = {"steps": 1, "chunk_size": 1, "threshold": 10.0}
     best = from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False
+        data, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False, **no_judging
     ).best()
     if best is None:
         raise InputError(_NOT_TEXT)

@@ -31,7 +31,7 @@ def raw_fields(record: str, separator: str) -> list[str]:
     """
     if separator == SPACES:
         return re.findall(rf"[ \t]*(?:{_QUOTED}[^ \t]*|[^ \t]+)(?:[ \t]+$)?", record)
-    if '"' not in record:
+    if separator not in "".join(record.split('"')[1::2]):
         return record.split(separator)
     mark = re.escape(separator)
     return re.findall(rf"((?: *{_QUOTED})?[^{mark}]*){mark}", record + separator)
@@ -77,8 +77,8 @@ def _score(lines: list[str], mark: str) -> float:
     if mark == SPACES:
         # Words are parted by spaces in any text, so more is asked.
         tidy = not any(re.search(r"[;|]|\D,|,\D|,$", cell) for cell in cells[-width:])
-        proven = clean > 0 or (even == 1 and len(rows) > 5)
-        return even + clean - 0.05 if even > 0.7 and tidy and proven else 0.0
+        proven = clean > 0 or (even == 1 and ('" "' in lines[-1] or (len(rows) > 5 and width > 2)))
+        return even + clean - 0.05 if even > 0.6 and tidy and proven else 0.0
     cut = widths.total() / len(rows)
     return (even + cut) / 2 + clean if cut > 0.5 or count > 5 or len(rows[0]) > 1 else 0.0
 

@@ -143,17 +143,14 @@ def _delimited(frame: pd.DataFrame, separator: str) -> bytes:
     frame = frame.set_axis([neutralised(name) for name in frame.columns], axis="columns")
     for place, (_, column) in enumerate(frame.items()):
         if not (types.is_numeric_dtype(column) or types.is_datetime64_any_dtype(column)):
-            frame.isetitem(place, column.astype(object).map(_neutral_cell))
+            cells = [neutralised(cell) if isinstance(cell, str) else cell for cell in column]
+            frame.isetitem(place, pd.Series(cells, frame.index, dtype=object))
     options = {"index": False, "sep": separator, "lineterminator": "\r\n"}
     parts = [frame.iloc[:0].to_csv(**options).encode()]
     for rows in progress.blocks(len(frame), 400_000 // max(frame.shape[1], 1) + 1):
         parts.append(frame.iloc[rows].to_csv(header=False, **options).encode())
     # Without the mark, Excel takes the text for Windows-1252.
     return b"".join(parts if all(map(bytes.isascii, parts)) else [b"\xef\xbb\xbf", *parts])
-
-
-def _neutral_cell(value: Any) -> Any:
-    return neutralised(value) if isinstance(value, str) else value
 
 
 def _flat(name: Any) -> str:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from imputelab.files.codes import GAP_AMONG_NUMBERS
 from imputelab.files.hints import DATE
@@ -14,6 +14,7 @@ from imputelab.files.numbers import UNIT, fold, is_number
 Row = Sequence[str]
 
 _GAP = re.compile(GAP_AMONG_NUMBERS)
+_SIMPLE_NUMBER = re.compile(r"-?\d*\.?\d+")
 _DATE = re.compile(DATE)
 _UNIT = re.compile(rf"[(\[].*[)\]]|(in )?{UNIT}|[$€£¥]|USD|EUR|GBP|(?i:units?:?|count|text)")
 RULE = re.compile(r"[-=_+:| ]{3,}|```\w*")
@@ -91,7 +92,9 @@ class Body:
     def is_units(self, row: Row) -> bool:
         """A second row of headings: units, or descriptions in the place of every number."""
         cells = [text for text in row if not _GAP.fullmatch(text)]
-        if not cells or self.values(row) or self.known_labels(row):
+        if not cells:
+            return len(row) > 3 * sum(map(bool, row)) and "-" in row
+        if self.values(row) or self.known_labels(row):
             return False
         over_numbers = [row[at] for at in self.typed if not _GAP.fullmatch(row[at])]
         return self.words(row) > 1 or all(map(_UNIT.fullmatch, over_numbers or cells))
@@ -99,31 +102,26 @@ class Body:
     def _numbers_are_names(self, row: Row) -> bool:
         """Years, doses or pandas' 0, 1, 2 run in order along a header, and not along records."""
         numbers = self._numbers(row)
-        if not _in_order(numbers):
-            return len(numbers) == 1 and _is_year(numbers[0]) and not self._any_like(row, 0.0)
-        counted = numbers[0] in (0, 1) and {b - a for a, b in pairwise(numbers)} == {1}
-        if counted or all(map(_is_year, numbers)):
-            return not self._any_like(row, 0.2)
-        if self.words(row):
+        steps = _steps(numbers)
+        if not numbers or not (min(steps, default=1) > 0 or max(steps) < 0):
+            return False
+        if steps and self.words(row):
             return True
-        others = [self._numbers(other) for other in self.rows[-20:] if other is not row]
-        return len(numbers) > 3 and not any(map(_in_order, others))
-
-    def _any_like(self, row: Row, share: float) -> bool:
-        """Whether more than this share of the rows hold whole numbers close to this row's."""
-        own = self._numbers(row)
-        others = [self._numbers(other) for other in self.rows[-40:] if other is not row]
-        reach = 100 if _is_year(own[0]) else 2
-        alike = sum(
-            len(other) == len(own)
-            and all(b.is_integer() and abs(a - b) <= reach for a, b in zip(own, other, strict=True))
-            for other in others
+        others = [self._numbers(other) for other in self.rows if other is not row]
+        if len(numbers) > 3 and len(steps) == 1:
+            return not any(len(other) > 3 and len(_steps(other)) == 1 for other in others)
+        counted = steps == {1} and min(numbers.values()) in (0, 1)
+        if not (counted or all(map(_is_year, numbers.values()))):
+            return False
+        unlike = sum(
+            _stands_out(number, [other[at] for other in others if at in other])
+            for at, number in numbers.items()
         )
-        return alike > share * len(others)
+        return unlike >= len(numbers) / 2
 
-    def _numbers(self, row: Row) -> list[float]:
-        texts = (fold(row[at]).replace(",", ".") for at in self.typed)
-        return [float(text) for text in texts if re.fullmatch(r"-?\d+(\.\d+)?", text)]
+    def _numbers(self, row: Row) -> dict[int, float]:
+        texts = {at: fold(row[at]).replace(",", ".") for at in islice(self.typed, 30)}
+        return {at: float(text) for at, text in texts.items() if _SIMPLE_NUMBER.fullmatch(text)}
 
 
 def find_header(body: Body, lines: Sequence[int]) -> tuple[int | None, int]:
@@ -135,13 +133,16 @@ def find_header(body: Body, lines: Sequence[int]) -> tuple[int | None, int]:
     first = next((at for at in wide if _starts_records(body, at, lines)), None)
     above = [at for at in wide if first is None or at < first]
     if not above:
-        return None, _first_record(body, wide[0], lines)
+        start = _first_record(body, wide[0], lines)
+        half_named = (
+            start and lines[start] == lines[start - 1] + 1 and body.words(rows[start - 1]) > 1
+        )
+        return start - 1 if half_named else None, start
+    while len(above) > 1 and _all_units(rows[above[-1]]):
+        above.pop()
     if first is None or not body.typed:
-        above = above[:1] if len(body.used) > 2 else _last_block(above[:8], lines, fallback=True)
-    else:
-        above = _last_block(above, lines)
-    named = [at for at in above if not _all_units(rows[at])] or above
-    header = max(named, key=lambda at: len(set(rows[at]) - {""}) + (not rows[at][body.used[0]]) / 2)
+        above = above[:1] if len(body.used) > 2 else _last_block(above[:8], lines)[:1]
+    header = max(_last_block(above, lines), key=lambda at: _names_in(rows[at], body))
     return header, header + 1
 
 
@@ -163,7 +164,7 @@ def _starts_records(body: Body, at: int, lines: Sequence[int]) -> bool:
         body.words(row) == len(body.typed)
         and all(row[place] for place in body.used)
         and row not in body.rows[: at + 1]
-        and lines[at + step + 1] - lines[at + step] > 1
+        and (lines[at + step + 1] - lines[at + step] > 1 or len(body.used) > 2)
         and len(body.rows) > 2 * (at + step + 1)
         for step, row in enumerate(ahead)
     )
@@ -177,11 +178,15 @@ def _first_record(body: Body, first_wide: int, lines: Sequence[int]) -> int:
     return start
 
 
-def _last_block(places: list[int], lines: Sequence[int], *, fallback: bool = False) -> list[int]:
-    """The rows after the last empty line between them; without one, all or only the first."""
+def _last_block(places: list[int], lines: Sequence[int]) -> list[int]:
+    """The rows after the last break between them."""
     breaks = [at for at in range(1, len(places)) if lines[places[at]] - lines[places[at - 1]] > 1]
-    block = places[breaks[-1] :] if breaks else places
-    return block[:1] if fallback else block
+    return places[breaks[-1] :] if breaks else places
+
+
+def _names_in(row: Row, body: Body) -> int:
+    """Group names above a header are fewer than its own, of which an index's may be blank."""
+    return len(set(row) - {""}) + (not row[body.used[0]] and all(row[at] for at in body.used[1:]))
 
 
 def _all_units(row: Row) -> bool:
@@ -189,9 +194,17 @@ def _all_units(row: Row) -> bool:
     return sum(bool(_UNIT.fullmatch(text)) for text in cells) > len(cells) / 2
 
 
-def _in_order(numbers: list[float]) -> bool:
-    steps = [b - a for a, b in pairwise(numbers)]
-    return bool(steps) and (min(steps) > 0 or max(steps) < 0)
+def _steps(numbers: dict[int, float]) -> set[float]:
+    return {round(b - a, 9) for a, b in pairwise(numbers.values())}
+
+
+def _stands_out(number: float, column: list[float]) -> bool:
+    """Whether a whole number lies far from a column's values, or they are mostly fractions."""
+    if not column:
+        return False
+    reach = max(column) - min(column) + 2
+    fractions = sum(not value.is_integer() for value in column) > len(column) / 2
+    return not min(column) - reach <= number <= max(column) + reach or (fractions and number < 1800)
 
 
 def _is_year(number: float) -> bool:

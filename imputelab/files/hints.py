@@ -39,6 +39,10 @@ def names_a_code(name: str) -> bool:
     return not _CODE_WORDS.isdisjoint(words[-2:] if words[-1:] == ["code"] else words[-1:])
 
 
+def names_a_date(name: str) -> bool:
+    return not {"date", "day", "datum", "fecha", "dob", "timestamp"}.isdisjoint(_words(name)[-1:])
+
+
 def may_name_a_counter(name: str) -> bool:
     """Names like 'No.' or none at all, which mark an identifier only if the values count up."""
     return bool(_COUNTER.fullmatch(" ".join(_words(name))))

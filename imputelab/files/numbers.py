@@ -55,14 +55,14 @@ def parts_of(text: str) -> re.Match[str] | None:
     return _NUMBER.fullmatch(fold(text))
 
 
-def is_number(text: str) -> bool:
-    """Whether the text is a number under either decimal mark.
+def is_number(text: str, marks: str = ".,") -> bool:
+    """Whether the text is a number under one of these decimal marks.
 
     >>> [is_number(text) for text in ("1.234,5", "(12)", "５ kg", "1.2.3", "about 4")]
     [True, True, True, False, False]
     """
     parts = parts_of(text)
-    return parts is not None and any(re.fullmatch(body, parts["body"]) for body in _BODY.values())
+    return parts is not None and any(re.fullmatch(_BODY[mark], parts["body"]) for mark in marks)
 
 
 def decimal_shown(texts: Iterable[str]) -> str | None:
@@ -84,7 +84,8 @@ def read_numbers(texts: pa.Array, typed: Flags, decimal: str, *, insist: bool = 
     """
     values = np.full(len(texts), np.nan)
     plain = matches(texts, f"{_PLAIN}|{_INFINITE}")
-    rest = ~plain & flags(pc.match_substring_regex(texts, r"^\PL{0,3}\pL{0,3}\PL{0,3}\p{Nd}"))
+    rest = ~plain
+    rest[~plain] = matches(texts.filter(rest), r"\PL{0,3}\pL{0,3}\PL{0,3}\p{Nd}.*")
     simple = decimal == "." and not rest.any()
     direct = plain if simple else plain & (typed | matches(texts, _INFINITE))
     values[direct] = _floats(texts.filter(direct))

@@ -56,6 +56,8 @@ def read_table(
         elif form == "text":
             text = read_delimited(data, settings)
             grid, guesses = text.grid, Guesses(text.encoding, text.separator)
+            if text.encoding == "cp1252" and not settings.encoding:
+                notes.append("Read as Windows-1252; if letters look wrong, name the encoding.")
         else:
             book = read_workbook(data, form, settings.sheet)
             grid, guesses, sheets, notes = (
@@ -154,7 +156,8 @@ def _doubts(readings: list[Reading], decimal: str) -> list[str]:
 def _origin(data: bytes, grid: Grid, layout: Layout, readings: list[Reading]) -> Origin:
     ends = np.append(grid.lines[1:] - 1, np.iinfo(np.int32).max)
     header = layout.header
-    width = len(grid.columns) if grid.widths is None else int(grid.widths[layout.records].max())
+    rows = layout.records if header is None else np.append(layout.records, header)
+    width = len(grid.columns) if grid.widths is None else int(grid.widths[rows].max())
     return Origin(
         data=data,
         lines=grid.lines[layout.records],

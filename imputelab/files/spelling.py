@@ -1,5 +1,6 @@
 """How a column spells its numbers, so that a fill can look like its neighbours."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -8,7 +9,7 @@ from typing import Self, TypeVar
 
 import numpy as np
 
-from imputelab.files.numbers import fold, parts_of
+from imputelab.files.numbers import fold, is_number, parts_of
 
 Item = TypeVar("Item")
 
@@ -31,6 +32,7 @@ class Spelling:
 
     @classmethod
     def learn(cls, texts: Sequence[str], decimal: str) -> Self:
+        texts = [text for text in texts if is_number(text, decimal)]
         found = [parts for parts in map(parts_of, texts) if parts]
         if not found:
             return cls(decimal)
@@ -54,12 +56,12 @@ class Spelling:
 
     def spell(self, value: float) -> str:
         size, power = abs(value), ""
-        if not np.isfinite(size):
+        if not math.isfinite(size):
             return str(value)
         if self.exponent or not (size == 0 or 1e-12 < size < 1e16):
             digits, _, power = f"{size:.14e}".partition("e")
             power = (self.exponent or "e") + power
-        else:
+        elif "e" in (digits := f"{size:.15g}"):
             digits = np.format_float_positional(size, precision=15, fractional=False)
         whole, _, fraction = digits.partition(".")
         fraction = fraction.rstrip("0").ljust(self.decimals, "0")

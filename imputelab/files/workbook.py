@@ -146,9 +146,10 @@ class _Sheets:
             survey = self.surveys.get(name, package.Survey())
             if self.package:
                 survey = package.survey_xlsx(self.package, self.book.sheet_names.index(name), name)
-            sheet = self.book.get_sheet_by_name(name)
+            merged = name not in self.surveys  # calamine finds them in all but OpenDocument
+            sheet = self.book.get_sheet_by_name(name, load_merged_cells=merged)
             LIMITS.check_sheet(name, sheet.height, sheet.width)
-            if name not in self.surveys:
+            if merged:
                 survey.merged = sheet.merged_cell_ranges
             self.last = sheet, survey
         return self.last

@@ -91,7 +91,8 @@ def _values_as_xlsx(book: CalamineWorkbook) -> bytes:
             name = re.sub(r"[\[\]:*?/\\]", "_", about.name)[:31].strip("'")
             name = f"{name[:25]} ({number})" if name.lower() in taken else name
             taken.add(name.lower())
-            sheet, source = copy.book.add_worksheet(name), book.get_sheet_by_name(about.name)
+            sheet = copy.book.add_worksheet(name)
+            source = book.get_sheet_by_name(about.name, load_merged_cells=False)
             for row, values in enumerate(rows_of(source)):
                 progress.report(row / (source.total_height + 1))
                 for column, value in enumerate(values):
