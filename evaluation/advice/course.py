@@ -63,7 +63,10 @@ class Course:
         return len(self.truth.frame)
 
     def heat(self, n_rows: int, wanted: NDArray[np.intp] | None = None) -> Heat:
-        missing = np.ascontiguousarray(~self.truth.known.T[:n_rows])
+        missing, gappy = np.ascontiguousarray(~self.truth.known.T[:n_rows]), self.shapes.gaps > 0
+        if wanted is None:
+            # One empty, unpredictable column must not decide the method for all the others.
+            wanted = (gappy & self.shapes.rare) * -(-len(missing) // (6 * max(gappy.sum(), 1)))
         hidden, scored = hide_like(self.shapes, missing, self.tested, self.rng, wanted)
         if len(missing) == self.n_rows:
             self.tested[scored] = True

@@ -18,6 +18,8 @@ OPEN_ROWS = 0.6  # the others stay as they are, so that complete rows are left t
 CHOICES = 32  # rows considered for each pattern
 RETEST_COST = 1.5  # testing cells again is as bad as this many gaps too many
 LINK = 0.25  # how much likelier a gap must make another for the two to be kept together
+# In a wide table a row loses at least this share of the columns with gaps, or few would be tested.
+LEAST_OF_ROW = 0.03
 MOST_PATTERNS, MOST_PER_COLUMN = 5_000, 50
 ANY = -1
 
@@ -28,6 +30,7 @@ class Shapes:
 
     patterns: Cells  # of incomplete rows
     by_column: list[Cells]  # of rows that lack each column
+    gaps: NDArray[np.intp]  # by column
     linked: Cells  # columns × columns: a gap in the first brings one in the second
 
     @classmethod
@@ -48,7 +51,13 @@ class Shapes:
         ]
         given = np.array([patterns.mean(axis=0) for patterns in by_column])
         linked = alone | (given - everyone.mean(axis=0) > LINK)
-        return cls(incomplete if len(incomplete) else alone, by_column, linked)
+        patterns = incomplete if len(incomplete) else alone
+        return cls(patterns, by_column, missing.sum(axis=0), linked)
+
+    @property
+    def rare(self) -> Cells:
+        """The columns that would hardly be drawn for their gaps, and must be asked for."""
+        return 2 * self.gaps * np.count_nonzero(self.gaps) < self.gaps.sum()
 
 
 def hide_like(
@@ -56,19 +65,19 @@ def hide_like(
     missing: Cells,
     tested: Cells,
     rng: np.random.Generator,
-    wanted: NDArray[np.intp] | None = None,
+    wanted: NDArray[np.intp] | int = 0,
 ) -> tuple[Cells, Cells]:
     """The cells to hide, and those of them to score. Cells not yet `tested` are preferred.
 
-    Columns get cells as they have gaps, unless so many are `wanted` in each.
+    Columns get cells as they have gaps, after the further cells that are `wanted` in each.
     """
     known = np.count_nonzero(~missing, axis=0)
     room = np.where(known > 2, np.maximum(MOST_OF_COLUMN * known, 1), 0).astype(int)
     budget = MOST_OF_TABLE * known.sum()
     free = rng.permutation(len(missing))[: int(OPEN_ROWS * len(missing))]
-    targets = np.full(len(missing), ANY)
-    if wanted is not None:
-        targets = rng.permutation(np.repeat(np.arange(len(known)), np.minimum(wanted, room)))
+    gappy = np.flatnonzero(shapes.patterns.any(axis=0))
+    first = rng.permutation(np.repeat(np.arange(len(known)), np.minimum(wanted, room)))
+    targets = np.concatenate([first, np.full(len(missing), ANY)])
     hidden, scored = np.zeros_like(missing), np.zeros_like(missing)
     for target in targets[: int(MOST_OF_ROWS * len(missing))]:
         patterns = shapes.patterns if target == ANY else shapes.by_column[target]
@@ -87,7 +96,9 @@ def hide_like(
         order = sorted(rng.permutation(np.flatnonzero(new[best])), key=lambda c: c != target)
         kept = order[: max(1, n_new[best] - surplus[best])]
         cells, row = new[best] & shapes.linked[kept].any(axis=0), free[places[best]]
-        hidden[row], scored[row] = cells, cells & counted[best]
+        if target == ANY and (short := int(LEAST_OF_ROW * len(gappy)) - cells.sum()) > 0:
+            cells |= shapes.linked[rng.choice(gappy, short)].any(axis=0) & ~own[best] & (room > 0)
+        hidden[row], scored[row] = cells, cells if target == ANY else counted[best]
         free[places[best]], free = free[-1], free[:-1]
         room -= cells
         if (budget := budget - cells.sum()) <= 0:

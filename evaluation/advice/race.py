@@ -22,7 +22,7 @@ FIELD_CELLS, FEWEST_LEADERS = 24_000, 3
 TIE_MARGIN = 0.01
 # Flexible methods gain most from rows, so on a first sample only a wide lead counts.
 SAMPLE_MARGIN = 0.05
-CELLS_PER_COLUMN, FEWEST_CELLS = 400, 10
+CELLS_PER_COLUMN, CELLS_WITHOUT_GAPS, FEWEST_CELLS = 600, 100, 10
 
 STANDINGS = ["label", "status", "skill", "lower", "upper", "behind", "rounds", "fallbacks", "note"]
 
@@ -155,11 +155,12 @@ class Race:
     def _measure(self, most_heats: int) -> None:
         """Test the chosen method further in the columns where the race hid few cells."""
         course, heats = self.course, []
-        enough = np.minimum(0.8 * course.truth.known.sum(axis=1), CELLS_PER_COLUMN).astype(int)
-        for _ in range(most_heats):
+        most = np.where(course.shapes.gaps, CELLS_PER_COLUMN, CELLS_WITHOUT_GAPS)
+        enough = np.minimum(0.8 * course.truth.known.sum(axis=1), most).astype(int)
+        for left in range(most_heats, 0, -1):
             wanted = np.maximum(enough - course.tested.sum(axis=0), 0)
             if (wanted > enough / 4).any():
-                heats.append(course.heat(course.n_rows, wanted))
+                heats.append(course.heat(course.n_rows, -(-wanted // left) * course.shapes.rare))
         self._play(heats, self.level[:1])
         self.extra = heats
 

@@ -14,6 +14,10 @@ from imputers import METHODS
 LEAST_SHRINKAGE, LEAST_SHIFT = 0.05, 0.05
 FEWEST_PAIRS = 30  # rows, for a correlation to be worth quoting
 
+NOT_RANDOM = (
+    "The gaps depend on other values in the row, so rows with gaps are unlike those that could "
+    "be tested. Their errors may be larger than shown."
+)
 ASSUMPTION = (
     "The ranking and the errors are estimates. They come from hiding known cells, and assume that "
     "the missing values are like the known ones, and as hard to predict. If values are missing "
@@ -53,11 +57,11 @@ def findings(standings: pd.DataFrame, columns: pd.DataFrame) -> Iterator[str]:
     rivals = standings[~standings["status"].isin(["chosen", "failed"])]
     if tied:
         yield f"{chosen} is tied with {tied}, and is preferred as the simplest."
-    elif len(rivals):
+    elif len(rivals) and not close:
         second, behind = rivals["label"].iloc[0], percent(max(rivals["behind"].iloc[0], 0))
         yield f"No method is tied with it. {second} is next; its error is {behind} higher."
     if close:
-        yield f"Behind by more than {TIE_MARGIN:.0%}, but perhaps only by chance: {close}."
+        yield f"Errors were over {TIE_MARGIN:.0%} higher, but perhaps only by chance, with {close}."
     tested = columns[(columns["gaps"] > 0) & (columns["tested"] > 0)]
     if len(tested) and standings.at[YARDSTICK, "status"] != "chosen":
         weak = _names(tested[~tested["beats_mean"]])
@@ -89,7 +93,6 @@ def cautions(
             f"The methods were tried on a random {race.course.n_rows:,} of the {n_rows:,} rows. "
             "With all rows to learn from, errors are usually somewhat smaller."
         )
-    yield ASSUMPTION
 
 
 def on_outcome(outcome: Hashable) -> str:
@@ -97,6 +100,11 @@ def on_outcome(outcome: Hashable) -> str:
         f"The outcome {quoted(outcome)} is neither used for filling nor filled, so that it cannot "
         "leak into a model trained on the filled table."
     )
+
+
+def on_absent(methods: list[str]) -> str:
+    labels = listed([METHODS[method].card.label for method in methods])
+    return f"Left out of the race as too slow, unless named among the methods: {labels}."
 
 
 def _damage(race: Race, method: str, names: dict[Hashable, Hashable]) -> Iterator[str]:

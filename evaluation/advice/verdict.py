@@ -14,12 +14,13 @@ from evaluation.advice.downstream import Downstream, Study
 from evaluation.advice.race import STANDINGS, Race
 from evaluation.bench import names_of
 from evaluation.injection import check_seed
+from evaluation.missingness import diagnose
 from evaluation.truth import as_frame
 from imputers import METHODS, InputError, make_imputer, progress
 from imputers.roles import roles_of
 
-# It takes longer than all the others together, and Mosaic has a forest of its own.
-ONLY_ON_REQUEST = "forest"
+# With more columns than this, a method would take most of the race's time, and must be asked for.
+WIDEST = {"forest": 0, "iterative": 60, "ldi": 60, "lsi": 60, "iblls": 120}
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ def triage(
     The mean always runs. An `outcome` is kept from every imputer, and a model of it is scored.
     `on_standings` gets the standings after each round.
     """
-    frame, ignored, entrants = as_frame(frame), names_of(ignore), _entrants(methods)
+    frame, ignored = as_frame(frame), names_of(ignore)
     check_seed(seed)
     if frame.empty:
         raise InputError("The table has no rows or no columns, so there is nothing to triage.")
@@ -85,14 +86,23 @@ def triage(
     raced = 1.0 if outcome is None else 0.6
     with progress.span(0.0, 0.03, "Reading the gaps"):
         roles = roles_of(frame, ignored)
+        entrants = _entrants(methods, len(usable(roles)))
         study = None if outcome is None else Study.of(frame, roles, outcome, seed)
         race = Race(Course.of(frame, roles, seed), entrants) if usable(roles) else None
+    with progress.span(0.03, 0.03, "Reading the gaps"):
+        diagnosis = diagnose(frame, ignored, seed)
     with progress.span(0.03, raced):
         race = race if race and race.run(on_standings) else None
     standings = race.standings() if race else pd.DataFrame(columns=STANDINGS)
     method, *tied = race.level if race else [YARDSTICK]
     columns = column_table(frame, roles, race, method)
     cautions = list(sentences.cautions(race, standings, columns, method, len(frame)))
+    if race:
+        if methods is None:
+            cautions.append(sentences.on_absent([name for name in METHODS if name not in entrants]))
+        if diagnosis.verdict == "not random":
+            cautions.append(sentences.NOT_RANDOM)
+        cautions.append(sentences.ASSUMPTION)
     downstream = None
     if study:
         cautions.insert(0, sentences.on_outcome(outcome))
@@ -113,9 +123,9 @@ def triage(
     )
 
 
-def _entrants(methods: Iterable[str] | None) -> list[str]:
+def _entrants(methods: Iterable[str] | None, width: int) -> list[str]:
     if methods is None:
-        return [name for name in METHODS if name != ONLY_ON_REQUEST]
+        return [name for name in METHODS if width <= WIDEST.get(name, width)]
     names = [str(name).lower() for name in names_of(methods)]
     for name in names:
         make_imputer(name)  # refuses an unknown one
