@@ -12,6 +12,7 @@ from imputers.kmeans.base import ClusterHistory, KMeansImputer
 from imputers.kmeans.ci import CI
 from imputers.kmeans.emci import EMCI
 from imputers.kmeans.mci import MCI
+from imputers.mosaic import Mosaic
 from imputers.registry import METHODS, make_imputer
 from imputers.regression.emi import EMI
 from imputers.regression.iblls import IBLLS
@@ -48,6 +49,7 @@ __all__ = [
     "KMeansImputer",
     "Mean",
     "Median",
+    "Mosaic",
     "TreeImputer",
     "TreeNode",
     "TreeView",

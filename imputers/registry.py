@@ -11,6 +11,7 @@ from imputers.errors import InputError
 from imputers.kmeans.ci import CI
 from imputers.kmeans.emci import EMCI
 from imputers.kmeans.mci import MCI
+from imputers.mosaic import Mosaic
 from imputers.regression.emi import EMI
 from imputers.regression.iblls import IBLLS
 from imputers.trees.dmi import DMI
@@ -35,6 +36,7 @@ METHODS: dict[str, type[Imputer]] = {
     "knn": KNN,
     "iterative": Iterative,
     "forest": Forest,
+    "mosaic": Mosaic,
 }
 
 

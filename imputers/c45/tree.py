@@ -5,7 +5,7 @@ from statistics import NormalDist
 
 import numpy as np
 from numba import njit
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from imputers import progress
 from imputers.c45.grow import (
@@ -31,6 +31,9 @@ class Segments:
 
     offsets: Ints  # row i has nodes[offsets[i] : offsets[i + 1]]
     nodes: Ints
+
+    def reached(self, n_nodes: int) -> NDArray[np.bool_]:
+        return np.bincount(self.nodes, minlength=n_nodes) > 0
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,7 @@ class Tree:
 
         If together they hold fewer than `min_rows` rows, their nearest ancestor that does.
         """
-        offsets, room = np.zeros(len(values) + 1, np.intp), 4 * len(values)
+        offsets, room = np.zeros(len(values) + 1, np.intp), 64 * len(values)
         while True:
             found = np.empty(room + len(self), np.intp)
             _route(self.nodes, self.thresholds, self.n_levels, values, min_rows, offsets, found)
@@ -78,7 +81,8 @@ class Tree:
         """For each row, the classes' shares among the training rows of its segments."""
         ordered = np.asarray(labels, np.intp)[self.order]
         counts = np.zeros((len(segments.offsets) - 1, n_classes))
-        used, slots = np.unique(segments.nodes, return_inverse=True)
+        used = segments.reached(len(self))
+        slots = (np.cumsum(used) - 1)[segments.nodes]
         _count(self.nodes[used], ordered, segments.offsets, slots, counts)
         return counts / counts.sum(axis=1, keepdims=True)
 

@@ -11,6 +11,7 @@ from imputers.columns import Floats
 Labels = NDArray[np.int32]
 
 MOST_STEPS = 100
+SETTLED = 1_000  # the run ends when at most one row in this many changes cluster
 
 
 def lloyd(numbers: Floats, k: int, seed: int) -> tuple[Floats, Labels]:
@@ -20,7 +21,7 @@ def lloyd(numbers: Floats, k: int, seed: int) -> tuple[Floats, Labels]:
     clusters: list[Labels] = []
     for _ in progress.each(range(MOST_STEPS)):
         nearest = follow(numbers, centroids[None], carry=False)[0][0]
-        if clusters and np.array_equal(nearest, clusters[-1]):
+        if clusters and np.sum(nearest != clusters[-1]) <= len(numbers) // SETTLED:
             break
         sizes = np.bincount(nearest, minlength=k)[:, None]
         sums = np.column_stack([np.bincount(nearest, column, k) for column in numbers.T])

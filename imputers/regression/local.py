@@ -9,6 +9,7 @@ from imputers.normal import sweep
 from imputers.regression.nearest import Singles, barriers, by_column, measure, select
 
 Ints = NDArray[np.intp]
+Found = NDArray[np.uint32]
 
 MOST_COLUMNS = 30
 RIDGE = 1e-3  # stands in for the pseudo-inverse where neighbours agree on a column
@@ -25,7 +26,7 @@ class Neighbourhood:
 
     def regress(
         self, rows: Floats, targets: Ints, k: int, threshold: float, skip: Ints | None = None
-    ) -> tuple[Floats, NDArray[np.uint32]]:
+    ) -> tuple[Floats, Found]:
         """The parts of the estimate of each row's target column, and the last row's neighbours.
 
         The target's own part is the neighbours' mean; a column that was not used has NaN.
@@ -49,13 +50,14 @@ def _regress(
     k: int,
     threshold: float,
     parts: Floats,
-    found: NDArray[np.uint32],
+    found: Found,
 ) -> int:
     n_donors, width = donors.shape
     distances = np.empty(n_donors, np.float32)
-    bits = distances.view(np.int32)
-    weights, means, kept = np.empty(width), np.empty(width), np.empty(MOST_COLUMNS + 1, np.intp)
-    products, centred = np.empty((MOST_COLUMNS + 1, MOST_COLUMNS + 1)), np.empty(MOST_COLUMNS + 1)
+    bits, weights = distances.view(np.int32), np.empty(width)
+    most = min(width, MOST_COLUMNS + 1)
+    kept, means = np.empty(most, np.intp), np.empty(most)
+    centred, products = np.empty((most, n_donors)), np.empty((most, most))
     n_found = 0
     for cell in range(len(rows)):
         row, target = rows[cell], targets[cell]
@@ -68,14 +70,7 @@ def _regress(
                 distances[skip[cell]] = np.inf
             measure(row, weights, columns, distances)
             n_found = select(bits, k, found)
-            for column in range(width):
-                means[column] = 0.0
-            for place in range(n_found):
-                for column in range(width):
-                    means[column] += donors[found[place], column]
-            for column in range(width):
-                means[column] /= n_found
-            if search == 1 or not _weigh(row, target, donors, found[:n_found], means, weights):
+            if search == 1 or not _weigh(row, target, donors, found[:n_found], weights):
                 break
 
         # A regression needs well more rows than columns, so only the strongest may stay.
@@ -90,43 +85,51 @@ def _regress(
             kept[n_kept], weights[strongest] = strongest, 0.0
             n_kept += 1
         kept[n_kept] = target
-        for a in range(n_kept):
-            for b in range(n_kept + 1):
-                products[a, b] = RIDGE if a == b else 0.0
-        for place in range(n_found):
-            for a in range(n_kept + 1):
-                centred[a] = donors[found[place], kept[a]] - means[kept[a]]
-            for a in range(n_kept):
-                for b in range(n_kept + 1):
-                    products[a, b] += centred[a] * centred[b]
+        _scatter(donors, found[:n_found], kept[: n_kept + 1], centred, means, products)
         sweep(products, n_kept, n_kept + 1)
-        parts[cell, target] = means[target]
+        parts[cell, target] = means[n_kept]
         for a in range(n_kept):
-            parts[cell, kept[a]] = products[a, n_kept] * (row[kept[a]] - means[kept[a]])
+            parts[cell, kept[a]] = products[a, n_kept] * (row[kept[a]] - means[a])
     return n_found
 
 
 @njit(nogil=True, cache=True, error_model="numpy")
-def _weigh(
-    row: Floats,
-    target: int,
-    donors: Floats,
-    found: NDArray[np.uint32],
-    means: Floats,
-    weights: Floats,
-) -> bool:
+def _weigh(row: Floats, target: int, donors: Floats, found: Found, weights: Floats) -> bool:
     """Weigh the row's known columns by R², the largest as 1. Say whether any is related at all."""
+    mean = 0.0
+    for place in range(len(found)):
+        mean += donors[found[place], target] / len(found)
     for column in range(len(row)):
         weights[column] = 0.0
     for place in range(len(found)):
-        deviation = donors[found[place], target] - means[target]
+        deviation = donors[found[place], target] - mean  # centring one side centres the product
         for column in range(len(row)):
-            weights[column] += deviation * (donors[found[place], column] - means[column])
+            weights[column] += deviation * donors[found[place], column]
     largest = 0.0
     for column in range(len(row)):
-        if np.isnan(row[column]) or abs(weights[column]) < UNRELATED:
-            weights[column] = 0.0
-        largest = max(largest, abs(weights[column]))
+        unrelated = np.isnan(row[column]) or abs(weights[column]) < UNRELATED
+        weights[column] = 0.0 if unrelated else weights[column] * weights[column]
+        largest = max(largest, weights[column])
     for column in range(len(row) if largest else 0):
-        weights[column] = (weights[column] * weights[column]) / (largest * largest)
+        weights[column] /= largest
     return largest > 0
+
+
+@njit(nogil=True, cache=True, error_model="numpy", fastmath={"reassoc"})  # vectorises the sums
+def _scatter(
+    donors: Floats, found: Found, kept: Ints, centred: Floats, means: Floats, products: Floats
+) -> None:
+    """The means and the centred products of a bicluster's columns, with the ridge."""
+    for a in range(len(kept)):
+        column, total = np.uintp(kept[a]), 0.0
+        for place in range(len(found)):
+            centred[a, place] = donors[found[place], column]
+            total += centred[a, place]
+        means[a] = mean = total / len(found)
+        for place in range(len(found)):
+            centred[a, place] -= mean
+        for b in range(a + 1):
+            total = RIDGE if a == b else 0.0
+            for place in range(len(found)):
+                total += centred[a, place] * centred[b, place]
+            products[a, b] = products[b, a] = total

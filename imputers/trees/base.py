@@ -26,7 +26,6 @@ from imputers.trees.account import account_for
 from imputers.trees.describe import view_of
 from imputers.trees.segmenter import MOST_RELATED, Segmenter, as_values
 
-MOST_ROWS = 20_000
 MOST_TESTED_CELLS = 100_000_000  # rows × columns tested, over a tree for each column
 ONE_COLUMN = "no other column to grow a tree on: column mean or mode"
 
@@ -48,6 +47,8 @@ TREE_SETTINGS = (
 class TreeImputer(Imputer):
     # The whole-table method: the early layer if there is one, and the stand-in for trees.
     whole_table: ClassVar[type[NumbersFirst]] = EMI
+    # On noisy columns C4.5 peels off a few rows at a time, so its time outgrows the rows.
+    most_rows: ClassVar[int] = 20_000
 
     min_leaf: int = 2
     min_segment: int = 25
@@ -73,7 +74,7 @@ class TreeImputer(Imputer):
         if not len(rows):
             return
         tested = table.n_columns**2 - table.n_numbers * max(0, table.n_numbers - MOST_RELATED)
-        most = min(MOST_ROWS, MOST_TESTED_CELLS // tested)
+        most = min(self.most_rows, MOST_TESTED_CELLS // tested)
         candidates = table if len(rows) == len(table) else table.take(rows)
         self.rows_ = rows[sample_rows(candidates, most, self.seed_)]
         training = table.take(self.rows_)

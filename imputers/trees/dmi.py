@@ -8,6 +8,7 @@ from imputers.encoding import Encoded
 from imputers.grid import on_grid
 from imputers.trees.base import TREE_SETTINGS, TreeImputer
 
+FEWEST_COMPLETE = 25
 FEW_COMPLETE = "too few complete rows to grow trees on: EMI on the whole table"
 
 
@@ -27,10 +28,12 @@ class DMI(TreeImputer):
         source="Rahman and Islam (2011).",
         settings=TREE_SETTINGS,
     )
+    most_rows = 10_000  # a row can reach many leaves, and more of them the larger the tree
 
     def _candidates(self, table: Encoded) -> NDArray[np.intp]:
         complete = np.flatnonzero(~table.unknown().any(axis=1))
-        return complete if len(complete) >= min(self.min_segment, len(table) / 2) else complete[:0]
+        fewest = min(FEWEST_COMPLETE, self.min_segment, len(table) / 2)
+        return complete if len(complete) >= fewest else complete[:0]
 
     def _routed(self, table: Encoded) -> Encoded:
         return on_grid(table)

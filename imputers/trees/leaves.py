@@ -24,7 +24,8 @@ class LeafModels:
         self, tree: Tree, early: Floats, unknown: NDArray[np.bool_], prior: Floats
     ) -> None:
         self.tree, self.prior = tree, prior
-        self.weight = PRIOR_ROWS
+        # More columns mean more slopes to estimate from the same few rows.
+        self.weight = PRIOR_ROWS * max(1.0, len(prior) / 5) ** 2
         self.values, self.gaps = with_ones(early[tree.order])
         self.gaps[:, :-1] = unknown[tree.order]
         self.incomplete = np.flatnonzero(self.gaps.any(axis=1))
@@ -34,16 +35,15 @@ class LeafModels:
 
     def regress(self, rows: Floats, segments: Segments) -> Floats:
         """The parts of each row's estimate: NaN for its gaps, and the segments' mean last."""
-        new = np.unique(segments.nodes[~self.fitted[segments.nodes]])
+        new = np.flatnonzero(segments.reached(len(self.tree)) & ~self.fitted)
         spans = self.tree.nodes[new, START : END + 1].copy()
         gap_spans, shrinkage = np.searchsorted(self.incomplete, spans), (self.prior, self.weight)
         training = (self.values, self.gaps, self.incomplete, spans, gap_spans)
         _fit(*training, *shrinkage, self.slots[new], self.moments)
         self.fitted[new] = True
         parts = np.full(rows.shape, np.nan)
-        _regress(
-            rows, segments.offsets, self.slots[segments.nodes], self.moments, *shrinkage, parts
-        )
+        flat = self.moments.reshape(len(self.moments), -1)
+        _regress(rows, segments.offsets, self.slots[segments.nodes], flat, *shrinkage, parts)
         return parts
 
 
@@ -109,25 +109,23 @@ def _regress(
 ) -> None:
     width = rows.shape[1]
     known, means = np.empty(width, np.intp), np.empty(width)
-    pooled, scatter = np.empty((width + 1, width + 1)), np.empty((width, width))
+    pooled, scatter = np.empty(moments.shape[1]), np.empty((width, width))
     for row in range(len(rows)):
-        for a in range(width + 1):
-            for b in range(width + 1):
-                pooled[a, b] = moments[slots[offsets[row]], a, b]
-        for place in range(offsets[row] + 1, offsets[row + 1]):
+        for cell in range(len(pooled)):
+            pooled[cell] = 0.0
+        for place in range(offsets[row], offsets[row + 1]):
             slot = slots[place]
-            for a in range(width + 1):
-                for b in range(width + 1):
-                    pooled[a, b] += moments[slot, a, b]
-        size, n_known = pooled[width, width], 0
+            for cell in range(len(pooled)):
+                pooled[cell] += moments[slot, cell]
+        size, n_known = pooled[-1], 0
         for column in range(width):
             if column == width - 1 or not np.isnan(rows[row, column]):
-                known[n_known], means[n_known] = column, pooled[width, column] / size
+                known[n_known], means[n_known] = column, pooled[width * (width + 1) + column] / size
                 n_known += 1
         n_known -= 1  # the target
         for a in range(n_known):
             for b in range(n_known + 1):
-                centred = pooled[known[a], known[b]] - size * means[a] * means[b]
+                centred = pooled[known[a] * (width + 1) + known[b]] - size * means[a] * means[b]
                 scatter[a, b] = centred + weight * prior[known[a], known[b]]
         sweep(scatter, n_known, n_known + 1)
         parts[row, width - 1] = means[n_known]
