@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from imputelab.files.grid import Floats, Grid, Rows, flags, matches
 from imputelab.files.header import RULE, Body, Cell, Row, cell_of
 from imputelab.files.numbers import read_numbers
+from imputers import progress
 
 _TOTAL_WORD = (
     r"(?:(?:grand|sub)[- ]?)?totals?|totale|totaal|totalt|sum|summe|summa|somme|suma|soma|razem"
@@ -17,7 +18,8 @@ _TOTAL_WORD = (
     r"|合計|合计|总计|總計|小計|小计|総計|합계|المجموع|σύνολο"
 )
 _MEAN_WORD = r"average|mean|avg|overall|all|mittelwert|durchschnitt|moyenne|promedio|média|平均"
-_SUMMARY = rf"(?i:(?:.{{0,40}} )?(?:{_TOTAL_WORD})(?:[ :(].{{0,30}})?|(?:{_MEAN_WORD})[.:]?)"
+_TOTAL = rf"(?i:(?:.{{0,40}} )?(?:{_TOTAL_WORD})(?:[ :(].{{0,30}})?)"
+_SUMMARY = rf"{_TOTAL}|(?i:{_MEAN_WORD})[.:]?"
 _STATISTIC = re.compile(r"(?i:min(imum)?|max(imum)?|median|count|n|s\.?d|st(d|dev|d dev)|var)[.:]?")
 _FOOTNOTE = re.compile(
     r"[*†‡#©¹²³].*|\(\d+ rows?.*\)|(?i:sources?|notes?|quelle|fuente|stand|hinweis)\b.*"
@@ -27,7 +29,7 @@ _STATISTICS: dict[str, Callable[[list[float]], float]] = {
     "min": np.nanmin,
     "max": np.nanmax,
     "med": np.nanmedian,
-    "cou": lambda values: np.count_nonzero(np.isfinite(values)),
+    "cou": lambda values: int(np.isfinite(values).sum()),
 }
 _TAIL = 60
 _MOST_CHECKED = 20_000
@@ -135,10 +137,10 @@ class Asides:
         if not re.fullmatch(_SUMMARY, label):
             return False
         place = row.index(label)
-        if self._adds_up(position, above):
-            return True
         if flags(pc.equal(self.grid.columns[place].take(above), label)).any():
             return False
+        if self._adds_up(position, above) or self._adds_up(position, above, mean=True):
+            return True
         exact = re.fullmatch(rf"(?i:{_TOTAL_WORD}|{_MEAN_WORD})[.:]?", label)
         labels = [at for at in self.body.used if at not in self.amounts and at != place]
         bare = all(cell_of(row[at]) is Cell.GAP for at in labels)
@@ -169,7 +171,7 @@ class Asides:
     def _subtotals(self) -> None:
         labelled = np.zeros(len(self.rows), dtype=np.bool_)
         for at in self.body.used[:3] if self.amounts else []:
-            labelled |= matches(self.grid.columns[at].take(self.rows), _SUMMARY)
+            labelled |= matches(self.grid.columns[at].take(self.rows), _TOTAL)
         places = np.flatnonzero(labelled)
         if len(places) > min(len(self.rows) / 2, _MOST_CHECKED):
             return
@@ -178,15 +180,13 @@ class Asides:
             group = self.rows[last + 1 : place]
             if self._adds_up(self.rows[place], group if len(group) else records):
                 totals.append(self.rows[place])
-        self._set_aside("totals or footnotes", totals)
+        if 2 * len(totals) >= len(places):  # or a label that is a value has added up by chance
+            self._set_aside("totals or footnotes", totals)
 
-    def _adds_up(self, position: int, rows: Rows) -> bool:
-        """Whether most of the row's numbers are the sums or the means of those rows."""
+    def _adds_up(self, position: int, rows: Rows, *, mean: bool = False) -> bool:
+        """Whether most of the row's numbers are the sums, or the means, of those rows."""
         places = [at for at in self.amounts if not np.isnan(self.numbers(at)[position])]
-        agree = sum(
-            self._is_sum(at, position, rows) or self._is_sum(at, position, rows, mean=True)
-            for at in places
-        )
+        agree = sum(self._is_sum(at, position, rows, mean=mean) for at in places)
         return agree > 0 and agree >= len(places) / 2
 
     def _is_sum(
@@ -204,6 +204,7 @@ class Asides:
         return bool(stands_out and abs(expected - shown) <= slack + 1e-9 * abs(shown))
 
     def _numbers(self, place: int) -> Floats:
+        progress.report(0.5)
         cells = self.grid.columns[place].dictionary_encode()
         numbers = read_numbers(cells.dictionary, np.zeros(len(cells.dictionary), np.bool_), ".")
         return numbers.values[np.asarray(cells.indices)]

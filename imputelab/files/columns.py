@@ -157,6 +157,8 @@ class ColumnReader:
             return roles.Role("passed", "identifiers")
         if distinct >= roles.FEWEST_IDENTIFIERS and 2 * distinct > total:
             return roles.Role("passed", "identifiers or free text")
+        if distinct > 10 * roles.MAX_CATEGORIES:  # too many, however their spellings merge
+            return roles.Role("passed", f"more than {roles.MAX_CATEGORIES} different labels")
         return roles.Role("categorical", reason)
 
     def _role_of_digits(self, seen: Flags) -> roles.Role | None:
@@ -164,9 +166,9 @@ class ColumnReader:
         values = self.numbers.values[seen]
         if hints.names_a_date(self.heading) and 20_000 < values.min() <= values.max() < 60_000:
             return roles.Role("passed", "dates or times")  # as a spreadsheet counts days
-        if (values != np.floor(values)).any():
+        if (values != np.floor(values)).any() or np.isinf(values).any():
             return None
-        texts, once = self.texts.filter(seen), (self.counts[seen] == 1).all()
+        texts = self.texts.filter(seen)
         if hints.names_an_identifier(self.heading) or hints.names_a_code(self.heading):
             return self._role_of_labels(seen, "named like a code")
         if matches(texts, hints.PACKED_DATE).all():
@@ -176,10 +178,11 @@ class ColumnReader:
         padded = matches(texts, r"0\d+")
         if padded.any() and (padded.mean() > 0.2 or np.ptp(pc.utf8_length(texts).to_numpy()) == 0):
             return self._role_of_labels(seen, "codes with leading zeros")
-        counts_up = len(values) > 2 and (np.diff(values) > 0).all()
-        shuffled = len(values) >= roles.FEWEST_IDENTIFIERS and np.ptp(values) == len(values) - 1
-        whole = len(values) == len(self.codes)
-        if once and whole and (counts_up or shuffled) and hints.may_name_a_counter(self.heading):
+        counts_up = (np.diff(values) > 0).all() and np.ptp(values) < 2 * len(values)
+        many = len(values) >= roles.FEWEST_IDENTIFIERS
+        shuffled = many and (not self.heading or np.ptp(values) == len(values) - 1)
+        one_each = len(values) == len(self.codes) > 2
+        if one_each and (counts_up or shuffled) and hints.may_name_a_counter(self.heading):
             return roles.Role("passed", "row numbers")
         return None
 

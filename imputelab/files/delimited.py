@@ -8,6 +8,7 @@ from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
+from statistics import median_high
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from charset_normalizer import from_bytes
 
 from imputelab.files import dialect
 from imputelab.files.grid import BLOCK_ROWS, Grid, columns_of
-from imputelab.files.limits import LIMITS
+from imputelab.files.limits import LIMITS, MB
 from imputelab.files.settings import ReadSettings
 from imputers import progress
 from imputers.errors import InputError
@@ -37,13 +38,16 @@ class Delimited:
 
 
 def read_delimited(data: bytes, settings: ReadSettings) -> Delimited:
-    if b'"' not in data:
-        LIMITS.check_shape(data.count(b"\n") - 1, 1)
+    n_rows = _count_rows(data)
+    LIMITS.check_shape(n_rows - 1, 1)
     encoding = settings.encoding or _encoding_of(data)
     try:
         sample = list(islice(lines_of(data, encoding), _SAMPLE_LINES))
         _check_is_text("".join(sample)[:100_000])
-        separator = settings.separator or dialect.guess_separator(sample)
+        separator = settings.separator or dialect.guess_separator([s[:50_000] for s in sample])
+        if separator != dialect.SPACES:
+            marks = ("".join(line.split('"')[::2]).count(separator) for line in sample)
+            LIMITS.check_shape(n_rows - 1, median_high(marks) + 1)
         starts, widths = array("q"), array("q")
         columns = columns_of(_blocks(data, encoding, separator, starts, widths))
     except LookupError:
@@ -69,6 +73,17 @@ def lines_of(data: bytes, encoding: str) -> Iterator[str]:
     text = io.TextIOWrapper(io.BytesIO(data), exact_codec(data, encoding), newline="")
     yield text.readline().removeprefix(BOM)
     yield from text
+
+
+def _count_rows(data: bytes) -> int:
+    """The line feeds outside quotes, so that too long a table is refused before it is read."""
+    count = quotes = 0
+    for start in range(0, len(data), 10 * MB):
+        piece = np.frombuffer(data, np.uint8)[start : start + 10 * MB]
+        marks = np.flatnonzero(piece == ord('"'))
+        before = quotes + np.searchsorted(marks, np.flatnonzero(piece == ord("\n")))
+        count, quotes = count + int((before % 2 == 0).sum()), quotes + len(marks)
+    return count
 
 
 def _encoding_of(data: bytes) -> str:

@@ -50,10 +50,13 @@ def guess_separator(lines: list[str]) -> str:
     lines = [line for line in lines if line.strip()]
     lines = [line for line in lines if not line.startswith("# ")] or lines
     if _one_column_of_numbers(lines):
-        return ";"
+        return "\t"
     scores = {mark: _score(lines, mark) for mark in _CANDIDATES}
     best = max(scores, key=lambda mark: scores[mark])
-    return best if scores[best] else ","
+    if scores[best]:
+        return best
+    # One column: take a mark that cuts nothing.
+    return next((mark for mark in ",\t;" if not any(mark in line for line in lines)), ",")
 
 
 def _one_column_of_numbers(lines: list[str]) -> bool:
@@ -72,7 +75,7 @@ def _score(lines: list[str], mark: str) -> float:
         return 0.0
     width, count = widths.most_common(1)[0]
     cells = [cell.strip(PADDING) for row in rows[-50:] for cell in row[:50]]
-    clean = sum(map(_is_clean, cells)) / len(cells)
+    clean = sum(len(cell) for cell in cells if _is_clean(cell)) / max(sum(map(len, cells)), 1)
     even = count / len(rows)
     if mark == SPACES:
         # Words are parted by spaces in any text, so more is asked.
@@ -80,7 +83,8 @@ def _score(lines: list[str], mark: str) -> float:
         proven = clean > 0 or (even == 1 and ('" "' in lines[-1] or (len(rows) > 5 and width > 2)))
         return even + clean - 0.05 if even > 0.6 and tidy and proven else 0.0
     cut = widths.total() / len(rows)
-    return (even + cut) / 2 + clean if cut > 0.5 or count > 5 or len(rows[0]) > 1 else 0.0
+    below_a_preamble = sum(len(row) == width for row in rows[-20:]) > 10
+    return (even + cut) / 2 + clean if cut > 0.5 or below_a_preamble or len(rows[0]) > 1 else 0.0
 
 
 def _leading_rows(lines: list[str], mark: str) -> Iterator[list[str]]:

@@ -37,7 +37,9 @@ class Fills:
             where = where | cells.to_numpy(dtype=np.bool_)
         where = where & ~table.kept.to_numpy() & filled.notna().to_numpy()
         marked = np.flatnonzero(where.any(axis=0)).tolist() if mark else []
-        new = [(f"{frame.columns[at]}_filled", pd.Series(where[:, at])) for at in marked]
+        new = [
+            (f"{frame.columns[at]}_filled", pd.Series(where[:, at], dtype="int8")) for at in marked
+        ]
         if extra is not None:
             new += [(str(name), column.reset_index(drop=True)) for name, column in extra.items()]
         added: dict[str, pd.Series] = {}

@@ -20,6 +20,7 @@ Floats = NDArray[np.float64]
 Rows = NDArray[np.intp]
 
 TEXT = pa.large_string()
+_STORABLE = r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+(e[-+][0-9]+)?|e-[0-9]+)?"
 BLOCK_ROWS = 2_000
 PADDING = " \t\r\n\0\x1a\xa0\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
 
@@ -78,8 +79,8 @@ def typed_value(text: str, kind: Kind) -> object:
     >>> typed_value("4", Kind.NUMBER), typed_value("007", Kind.NUMBER)
     (4, '007')
     """
-    if kind is Kind.NUMBER and re.fullmatch(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]*[1-9])?", text):
-        return float(text) if "." in text else int(text)
+    if kind is Kind.NUMBER and re.fullmatch(_STORABLE, text):
+        return int(text) if text.lstrip("-").isdigit() else float(text)
     if kind is Kind.TRUTH and text.lower() in ("true", "false"):
         return text.lower() == "true"
     if kind is Kind.TIME:

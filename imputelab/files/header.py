@@ -83,7 +83,7 @@ class Body:
             repeating = [at for at in self.used if len(self.counts[at]) <= len(self.rows) / 2]
             return self.known_labels(row) > len(repeating) / 2
         words, values = self.words(row), self.values(row)
-        if self.known_labels(row) and words <= max(values, 1):
+        if self.known_labels(row) and words <= values:
             return True
         if self._numbers_are_names(row):
             return False
@@ -108,8 +108,9 @@ class Body:
         if steps and self.words(row):
             return True
         others = [self._numbers(other) for other in self.rows if other is not row]
-        if len(numbers) > 3 and len(steps) == 1:
-            return not any(len(other) > 3 and len(_steps(other)) == 1 for other in others)
+        if len(numbers) > (3 if len(steps) == 1 else 6):
+            alike = (_steps(other) for other in others if len(other) > 3)
+            return not any(all(step * max(steps) > 0 for step in other) for other in alike)
         counted = steps == {1} and min(numbers.values()) in (0, 1)
         if not (counted or all(map(_is_year, numbers.values()))):
             return False

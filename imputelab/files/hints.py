@@ -18,8 +18,8 @@ PACKED_DATE = r"(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])"
 _ID_WORDS = {"id", "uid", "uuid", "guid", "identifier", "phone", "telephone", "isbn", "ssn", "mrn"}
 _CODE_WORDS = {"zip", "zipcode", "postcode", "postal", "plz", "fips"}
 _COUNTER = re.compile(
-    r"|#|№|unnamed 0|index|idx|rownames|row|record|case|obs|subject|patient|participant|respondent"
-    r"|sample|serial|key|(.* )?(no|nr|num|number|code)|index level \d"
+    r"|unnamed 0|column 1|index|idx|rownames|row|record|case|obs|subject|patient|participant|key"
+    r"|respondent|sample|serial|(.* )?(no|nr|num|number|code)"
 )
 
 

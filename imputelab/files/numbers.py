@@ -32,6 +32,7 @@ _PARTS = (
     r"(?P<body>\d(?:[\d.,' ]*\d)?\.?|[.,]\d+)(?P<exponent>(?:[eE][-+]?\d{1,3})?)(?P<shut>\)?)"
     rf"(?P<suffix>(?: ?(?:{_CURRENCY}|{UNIT}))?)(?P<close>[-)]?)"
 )
+_ACCOUNTANTS_ZERO = rf"{_CURRENCY}[ \xa0]*-|-[ \xa0]*{_CURRENCY}"
 _BODY = {
     ".": r"(?:\d*|[1-9]\d{0,2}(?:[,' ]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d*)?",
     ",": r"(?:\d*|[1-9]\d{0,2}(?:[.' ]\d{3})+)(?:,\d+)?",
@@ -89,6 +90,7 @@ def read_numbers(texts: pa.Array, typed: Flags, decimal: str, *, insist: bool = 
     simple = decimal == "." and not rest.any()
     direct = plain if simple else plain & (typed | matches(texts, _INFINITE))
     values[direct] = _floats(texts.filter(direct))
+    values[np.flatnonzero(~plain)[matches(texts.filter(~plain), _ACCOUNTANTS_ZERO)]] = 0.0
     places = np.flatnonzero((plain | rest) & ~direct)
     if not len(places):
         return Numbers(values, decimal)

@@ -67,8 +67,8 @@ def read_table(
                 book.notes,
             )
     if form != "parquet":
-        progress.report(0.55, "Reading")
-        layout = find_layout(grid, settings.header_row, aligned=guesses.separator != SPACES)
+        with progress.span(0.55, 0.6, "Reading"):
+            layout = find_layout(grid, settings.header_row, aligned=guesses.separator != SPACES)
         header_row = 0 if layout.header is None else int(grid.lines[layout.header])
         guesses = replace(guesses, header_row=header_row)
     settings.check_columns(layout.names)
@@ -115,8 +115,8 @@ def _read_columns(
         cells = grid.columns[place].take(layout.records)
         grid.columns[place] = None  # a large table is not held twice
         kinds = grid.kinds[place][layout.records] if place in grid.kinds else None
-        # Only the first column is taken for row numbers because it has no name.
-        heading = heading or (name if readings else "")
+        # A blank name hints at an index only at the start of a header.
+        heading = heading or (name if readings or layout.header is None else "")
         reader = ColumnReader(name, heading, cells, kinds, decimal, settings)
         readings.append(reader.read(declared.get(place)))
     pa.default_memory_pool().release_unused()

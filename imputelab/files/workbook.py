@@ -39,7 +39,17 @@ _KINDS = {
     **dict.fromkeys((dt.date, dt.datetime, dt.time, dt.timedelta), Kind.TIME),
     bool: Kind.TRUTH,
 }
-_DAMAGE = (CalamineError, BadZipFile, ParseError, ExpatError, zlib.error, EOFError, LookupError)
+_DAMAGE = (
+    CalamineError,
+    BadZipFile,
+    ParseError,
+    ExpatError,
+    zlib.error,
+    EOFError,
+    LookupError,
+    UnicodeError,
+    NotImplementedError,
+)
 _ABOUT_THE_DATA = re.compile(
     r"read ?me|notes?|about|cover|info|contents|summary|legend|metadata|codebook|instructions"
     r"|(data )?dictionary",

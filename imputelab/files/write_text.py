@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
 import numpy as np
@@ -56,7 +56,9 @@ class _Rewriter:
         self.table, self.origin, self.fills = table, table.origin, fills
         self.separator = str(table.guesses.separator)
         self.joint = "" if self.separator == SPACES else self.separator
-        self.models = [self._model(index) for index in range(table.frame.shape[1])]
+        self.all_quoted = all('"' in field for field in next(self._fields([0])) if field)
+        with_fills = np.flatnonzero(fills.where.any(axis=0)).tolist()
+        self.models = {index: self._model(index) for index in with_fills}
 
     def pieces(self) -> Iterator[str]:
         origin, lines = self.origin, _Lines(self.table)
@@ -93,16 +95,16 @@ class _Rewriter:
 
     def _cells(self, rows: slice) -> list[list[tuple[int, str]]]:
         cells: list[list[tuple[int, str]]] = [[] for _ in range(rows.stop - rows.start)]
-        for index, place in enumerate(self.origin.places):
-            values = self.fills.column(index, rows)
-            texts = self._texts(values, self.origin.forms[index].spelling, self.models[index], str)
+        for index, model in self.models.items():
+            values, place = self.fills.column(index, rows), self.origin.places[index]
+            texts = self._texts(values, self.origin.forms[index].spelling, model, str)
             for row, text in zip((values.index - rows.start).tolist(), texts, strict=True):
                 cells[row].append((place, text))
         return cells
 
     def _added(self, rows: slice) -> list[list[str]]:
         spelling = Spelling(str(self.table.guesses.decimal))
-        model = '""' if all('"' in model for model in self.models) else ""
+        model = '""' if self.all_quoted else ""
         columns = [
             self._texts(column, spelling, model, neutralised)
             for _, column in self.fills.added.iloc[rows].items()
@@ -127,18 +129,17 @@ class _Rewriter:
 
     def _model(self, index: int) -> str:
         """One of the column's first observed fields, and one that has no need of quotes if any."""
-        origin, place = self.origin, self.origin.places[index]
-        if not self.fills.where[:, index].any() and index:
-            return '""' if b'"' in origin.data[:100_000] else ""
-        lines, fields = _Lines(self.table), []
-        for row in np.flatnonzero(self.table.frame.iloc[:, index].notna())[:20]:
-            lines.through(origin.lines[row] - 1)
-            record = lines.through(origin.ends[row]).rstrip("\r\n")
-            fields.append(raw_fields(record, self.separator)[place])
-        needless = [
-            f for f in fields if not re.search(f'[{re.escape(self.separator)}\n]|.".', f.strip())
-        ]
-        return min(needless, key=lambda field: '"' in field, default="")
+        rows = np.flatnonzero(self.table.frame.iloc[:, index].notna())[:20]
+        fields = [fields[self.origin.places[index]] for fields in self._fields(rows)]
+        needs_quotes = re.compile(f'[{re.escape(self.separator)}\n]|.".')
+        plain = [field for field in fields if not needs_quotes.search(field.strip())]
+        return min(plain, key=lambda field: '"' in field, default='"' * self.all_quoted)
+
+    def _fields(self, rows: Iterable[int]) -> Iterator[list[str]]:
+        lines = _Lines(self.table)
+        for row in rows:
+            lines.through(self.origin.lines[row] - 1)
+            yield raw_fields(lines.through(self.origin.ends[row]).rstrip("\r\n"), self.separator)
 
 
 def _in_place_of(field: str, text: str) -> str:

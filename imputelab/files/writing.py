@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from imputelab.files.columns import Form
 from imputelab.files.export import dotted, frame_bytes
 from imputelab.files.fills import Fills
 from imputelab.files.grid import Kind, typed_value
@@ -84,11 +85,8 @@ def _converted(table: TableFile, fills: Fills, suffix: str) -> bytes:
 
 
 def _converted_column(table: TableFile, fills: Fills, index: int, suffix: str) -> pd.Series:
-    column, form, role = (
-        table.frame.iloc[:, index],
-        table.origin.forms[index],
-        table.columns[index].role,
-    )
+    column, form = table.frame.iloc[:, index], table.origin.forms[index]
+    role = table.columns[index].role
     column = column.copy() if role == "numerical" else column.astype("str")
     new = fills.column(index)
     column.iloc[new.index] = new.astype(column.dtype).to_numpy()
@@ -97,18 +95,20 @@ def _converted_column(table: TableFile, fills: Fills, index: int, suffix: str) -
         if not form.spelling.decimals and ((known % 1 == 0) & (known.abs() < 2**53)).all():
             column = column.astype("Int64")
     elif suffix in (".xlsx", ".parquet"):
-        column = _typed(column, form.kind, role == "passed" and suffix == ".xlsx")
+        column = _typed(column, form)
     written = form.as_written[~fills.where[form.as_written.index, index]]
     if len(written):
         column = column.astype(object)
         column.iloc[written.index] = written.to_numpy()
-    return column.astype("category") if role == "categorical" and suffix == ".parquet" else column
+    return column
 
 
-def _typed(column: pd.Series, kind: Kind, digits_are_numbers: bool) -> pd.Series:
-    """Text as the dates, truths or numbers that it was in the workbook it came from."""
-    if kind is Kind.TEXT and not digits_are_numbers:
-        return column
-    distinct = column.dropna().unique()
-    values = {text: typed_value(text, kind or Kind.NUMBER) for text in distinct}
+def _typed(column: pd.Series, form: Form) -> pd.Series:
+    """Text as the dates, truths or numbers that a workbook held, or as numbers if all of it is."""
+    swap = str.maketrans(",.", ".,") if form.spelling.decimal == "," and not form.kind else {}
+    values = {}
+    for text in column.dropna().unique():
+        values[text] = typed_value(text.translate(swap), form.kind or Kind.NUMBER)
+        if form.kind is Kind.TEXT and isinstance(values[text], str):
+            return column
     return pd.Series([values.get(text) for text in column], dtype=object)

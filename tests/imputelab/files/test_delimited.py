@@ -47,6 +47,7 @@ def test_a_short_row_between_spaces_is_ambiguous():
     ("content", "separator"),
     [
         ("1,5;2,5\n3,5;4,5\n", ";"),
+        ("a;b;c\nA;A;61,5\nA;B;68,2\nB;B;64,0\n", ";"),
         ("a,b\n1,x;y\n2,y;z\n", ","),
         ("name;note\nLee, Ann;one, two\nLi, Bo;three, four\n", ";"),
         ("day time,value\n2024-01-01 10:00,5\n2024-01-02 11:00,6\n", ","),

@@ -95,6 +95,10 @@ def test_a_remark_in_the_first_column_of_a_lone_cell_is_no_record():
     assert "line 4" in table.notes[0]
 
 
+def test_average_as_a_label_is_a_value_even_where_it_is_the_mean():
+    assert len(read("rating,n\nGood,4\nPoor,2\nAverage,3\nGood,3\nAverage,3\n").frame) == 5
+
+
 def test_total_as_a_label_that_recurs_is_a_value():
     rows = [
         [kind, str(n)] for n, kind in enumerate(["Partial", "Total", "None"] * 4 + ["Total"], 3)
@@ -116,6 +120,7 @@ def test_total_as_a_label_that_recurs_is_a_value():
         ("colour,size\nred,big\nred,small\nblue,big\n", ["colour", "size"]),
         ("Survey\n\ncolour,size\nred,big\nred,small\nblue,big\n", ["colour", "size"]),
         ("a,b\nb,a\na,b2\nb,a\nc,b2\nc,a\n", ["a", "b"]),
+        ("y,week\ny,0\nn,2\ny,4\n", ["y", "week"]),
         ("m,s,g\n1,2,3\n4,5,6\n", ["m", "s", "g"]),
         ("m,s,g\ncm,ms,kg\n1,2,3\n4,5,6\n", ["m", "s", "g"]),
         ("na,k,none\n1,2,3\n4,5,6\n", ["na", "k", "none"]),

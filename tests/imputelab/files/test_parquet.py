@@ -60,4 +60,4 @@ def test_the_index_and_categories_of_pandas_survive():
     filled = make_imputer("mean", ignore=table.ignore).fit_transform(table.frame)
     result = pd.read_parquet(io.BytesIO(filled_bytes(table, filled, mark=True)))
     pd.testing.assert_frame_equal(result[["size", "n"]], frame.fillna({"size": "low", "n": 1}))
-    assert result["n_filled"].tolist() == [False, True, False]
+    assert result["n_filled"].tolist() == [0, 1, 0]

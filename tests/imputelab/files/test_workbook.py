@@ -114,7 +114,7 @@ def test_fills_are_highlighted_and_all_else_survives(report):
     assert changed == {"C5": 1.8, "B7": "Köln", "D8": 5000}
     assert all(after[cell].fill.patternType == "solid" for cell in changed)
     assert after["C5"].number_format == "0.00"
-    assert [after[cell].value for cell in ("G3", "G4", "G5")] == ["height_filled", False, True]
+    assert [after[cell].value for cell in ("G3", "G4", "G5")] == ["height_filled", 0, 1]
     old, new = unzipped(report), unzipped(data)
     assert {name for name in old if old[name] != new[name]} <= {
         "xl/worksheets/sheet2.xml",

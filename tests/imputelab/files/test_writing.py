@@ -123,6 +123,12 @@ def test_conversion_keeps_codes_and_remarks_and_highlights_fills():
     assert stored["height"].tolist()[:3] == ["1.85", "1.8", "=tall"]
 
 
+def test_numbers_in_other_roles_convert_as_numbers():
+    table = read("id;size;y\n1;4;1,50\n2;6;2,25\n", categorical=("size",), ignore=("y",))
+    stored = pd.read_parquet(io.BytesIO(filled_bytes(table, table.frame, suffix=".parquet")))
+    assert stored.to_dict("list") == {"id": [1, 2], "size": [4, 6], "y": [1.5, 2.25]}
+
+
 def test_exports_neutralise_formulas_and_leave_numbers():
     frame = pd.DataFrame({"=n": [-1.5, 2], "t": ["@x", "-3"], "c": pd.Categorical(["+ve", "\t=1"])})
     assert frame_bytes(frame, ".csv") == b"'=n,t,c\r\n-1.5,'@x,'+ve\r\n2.0,-3,'\t=1\r\n"
