@@ -18,7 +18,7 @@ from imputers.card import Card
 from imputers.columns import NumberColumn
 from imputers.encoding import Encoded, Encoding
 from imputers.errors import InputError
-from imputers.explanation import Explanation, Reasons, Term
+from imputers.explanation import BOUNDING, ROUNDING, Explanation, Reasons, Term
 from imputers.results import Fill, Imputation
 from imputers.roles import as_floats
 
@@ -172,8 +172,8 @@ def _with_finish(reasons: Reasons, column: NumberColumn) -> tuple[Reasons, float
     bounded = min(max(estimate, column.low), column.high)
     value = float(column.decode((estimate - column.centre) / column.scale))
     finish = [
-        Term("kept in the observed range", bounded - estimate),
-        Term("rounding", value - bounded),
+        Term(BOUNDING, bounded - estimate),
+        Term(ROUNDING, value - bounded),
     ]
     terms = (*reasons.terms, *(term for term in finish if abs(term.amount) > 1e-12 * column.scale))
     return replace(reasons, terms=terms), value

@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 
 from imputers.columns import Floats
 
+# The terms that every method's number may end with.
+BOUNDING, ROUNDING = "kept in the observed range", "rounding"
+
 
 @dataclass(frozen=True)
 class Term:

@@ -1,0 +1,34 @@
+"""What each method would put in one and the same cell."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from imputers import METHODS, Imputer, InputError, progress
+
+# The forest takes longer than all the others together.
+PEERS = tuple(name for name in METHODS if name != "forest")
+
+
+@dataclass(frozen=True)
+class Peers:
+    fitted: dict[str, Imputer]
+    refusals: tuple[str, ...]  # a sentence for each method that does not apply
+
+
+def fit_peers(imputers: Mapping[str, Imputer], table: pd.DataFrame) -> Peers:
+    fitted, refusals = {}, []
+    for done, (name, imputer) in enumerate(imputers.items()):
+        with progress.span(done / len(imputers), (done + 1) / len(imputers), imputer.card.label):
+            try:
+                fitted[name] = imputer.fit(table)
+            except InputError as cause:
+                refusals.append(f"{imputer.card.label} is left out: {cause}")
+    return Peers(fitted, tuple(refusals))
+
+
+def peer_values(peers: Peers, table: pd.DataFrame, row: int, column: Hashable) -> dict[str, Any]:
+    one_row = table.iloc[[row]]
+    return {name: peer.transform(one_row)[column].iloc[0] for name, peer in peers.fitted.items()}
