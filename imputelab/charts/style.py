@@ -5,6 +5,7 @@ from typing import Any
 
 import plotly.graph_objects as go
 
+from evaluation import candidates
 from imputers import METHODS
 
 BLUE, ORANGE, GREEN, RED = "#2F86D0", "#E69F00", "#1BA784", "#D55E00"
@@ -54,12 +55,8 @@ def method_label(method: str) -> str:
     >>> method_label("knn(k=3)")
     'KNN (k=3)'
     """
-    name = _registry_name(method)
-    if name not in METHODS:
-        return method
-    card = METHODS[name].card
-    ours = " (ours)" if card.family == "ours" else ""
-    return f"{card.label} {method.removeprefix(name)}".strip() + ours
+    ours = " (ours)" if _place_in_family(method)[0] == "ours" else ""
+    return candidates.method_label(method) + ours
 
 
 def text(value: Any) -> str:

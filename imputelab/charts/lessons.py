@@ -1,0 +1,107 @@
+"""The pictures of the lessons, and of the papers' figures beside ours."""
+
+import pandas as pd
+import plotly.graph_objects as go
+from plotly.subplots import make_subplots
+
+from evaluation.lessons.distortion import DistortionLesson
+from evaluation.lessons.mechanisms import MechanismLesson
+from evaluation.lessons.pooled_r2 import PooledLesson
+from imputelab.charts.style import (
+    CATEGORY_COLOURS,
+    FILLED,
+    GREEN,
+    GREY,
+    OBSERVED,
+    RED,
+    finish,
+    method_colour,
+    method_label,
+    method_symbol,
+)
+
+
+def _cloud(
+    rows: pd.DataFrame, value: str, name: str, colour: str, symbol: str = "circle"
+) -> go.Scatter:
+    marker = {"color": colour, "symbol": symbol, "size": 7, "opacity": 0.75}
+    return go.Scatter(x=rows["known"], y=rows[value], name=name, mode="markers", marker=marker)
+
+
+def mechanism_picture(lesson: MechanismLesson, known: str, target: str) -> go.Figure:
+    figure = make_subplots(cols=2, shared_yaxes=True, column_widths=[3, 2], horizontal_spacing=0.03)
+    rows, estimates = lesson.rows, lesson.estimates
+    figure.add_trace(_cloud(rows[~rows["hidden"]], "target", "observed", OBSERVED), 1, 1)
+    figure.add_trace(_cloud(rows[rows["hidden"]], "target", "missing", FILLED, "circle-open"), 1, 1)
+    means = go.Scatter(
+        x=[name.replace(" ", "<br>", 1) for name in estimates.index],
+        y=estimates["mean"],
+        mode="markers+text",
+        texttemplate="%{y:.1f}",
+        textposition="bottom center",
+        name=f"estimate of the mean {target}",
+        marker={
+            "size": 18,
+            "symbol": "diamond",
+            "color": estimates["biased"].map({True: RED, False: GREEN}),
+        },
+    )
+    figure.add_trace(means, 1, 2)
+    figure.add_hline(lesson.true_mean, line={"color": GREY, "dash": "dash"})
+    figure.add_annotation(
+        text="true mean", x=1, xref="paper", y=lesson.true_mean, yshift=22, showarrow=False
+    )
+    return finish(figure, height=370, xaxis_title=known, yaxis_title=target, xaxis2_tickangle=0)
+
+
+def distortion_picture(lesson: DistortionLesson, known: str, target: str) -> go.Figure:
+    rows, hidden = lesson.rows, lesson.rows[lesson.rows["hidden"]]
+    clouds = [
+        _cloud(rows[~rows["hidden"]], "value", "observed", OBSERVED),
+        _cloud(hidden, "true", "true values of the hidden cells", GREY, "circle-open"),
+        _cloud(hidden, "value", "filled", FILLED, "diamond"),
+    ]
+    return finish(go.Figure(clouds), height=370, xaxis_title=known, yaxis_title=target)
+
+
+def pooled_picture(lesson: PooledLesson) -> go.Figure:
+    figure = go.Figure()
+    for place, (column, cells) in enumerate(lesson.cells.groupby("column")):
+        colour = CATEGORY_COLOURS[place % len(CATEGORY_COLOURS)]
+        marker = {"color": colour, "size": 8, "opacity": 0.7}
+        figure.add_scatter(
+            x=cells["true"], y=cells["filled"], name=column, mode="markers", marker=marker
+        )
+    line = {"color": GREY, "dash": "dash"}
+    figure.add_scatter(x=[0, 0.7], y=[0, 0.7], mode="lines", name="a perfect fill", line=line)
+    return finish(
+        figure,
+        height=370,
+        xaxis={"title": "True value", "range": [-0.05, 1.05]},
+        yaxis={"title": "Filled value", "range": [-0.05, 0.72]},
+    )
+
+
+def ours_beside_printed(figures: pd.DataFrame, title: str) -> go.Figure:
+    """One table's averages on one metric, each with its interval and the paper's figure."""
+    methods = [method_label(method) for method in figures["method"]]
+    ours = go.Scatter(
+        x=methods,
+        y=figures["mean"],
+        name="ours, with its 95% interval",
+        mode="markers",
+        marker={
+            "size": 13,
+            "color": [method_colour(method) for method in figures["method"]],
+            "symbol": [method_symbol(method) for method in figures["method"]],
+        },
+        error_y={"array": figures["upper"] - figures["mean"], "color": GREY},
+    )
+    printed = go.Scatter(
+        x=methods,
+        y=figures["printed"],
+        name="printed",
+        mode="markers",
+        marker={"symbol": "line-ew", "size": 26, "line": {"color": RED, "width": 3}},
+    )
+    return finish(go.Figure([printed, ours]), yaxis_title=title)

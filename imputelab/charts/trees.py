@@ -1,0 +1,177 @@
+"""Decision trees, from left to right or as an outline. A point's `customdata` is its node."""
+
+import textwrap
+from collections.abc import Collection
+
+import numpy as np
+import plotly.graph_objects as go
+from plotly.colors import sample_colorscale
+
+from imputelab.charts.style import CATEGORY_COLOURS, FAINT, ORANGE, finish, text
+from imputelab.wording import count, shorten
+from imputers.explanation import TreePath
+from imputers.tree_view import TreeView
+
+ROW_HEIGHT = 36
+MOST_DEPTH = 6
+# What one screen shows of a branching tree.
+COMFORTABLE_TIPS = 14
+CHARACTERS_ACROSS = 140
+
+Places = dict[int, tuple[float, float]]
+
+
+def comfortable_depth(tree: TreeView, root: int = 0) -> int:
+    """The most levels below `root` that still fit a screen."""
+    fitting = [
+        depth
+        for depth in range(1, 5)
+        if len(_tips(tree, _down_to(tree, root, depth))) <= COMFORTABLE_TIPS
+    ]
+    return max(fitting, default=1)
+
+
+def leaves_below(tree: TreeView, root: int) -> list[int]:
+    return _tips(tree, _down_to(tree, root, len(tree.nodes)))
+
+
+def branching_tree(tree: TreeView, root: int, depth: int, ordered: bool) -> go.Figure:
+    """`depth` levels below `root`. Classes that are `ordered` get a scale of colours."""
+    shown = _down_to(tree, root, depth)
+    tips = _tips(tree, shown)
+    heights = {node: float(row) for row, node in enumerate(tips)}
+    for node in reversed(shown):
+        if node not in heights:
+            children = tree.nodes[node].children
+            heights[node] = (heights[children[0]] + heights[children[-1]]) / 2
+    places = {n: (float(tree.nodes[n].depth - tree.nodes[root].depth), heights[n]) for n in shown}
+    levels = max(x for x, _ in places.values())
+    width = levels + max(1.2, 0.4 * levels)
+    room = int(CHARACTERS_ACROSS / width)
+    conditions = go.Scatter(
+        x=[places[node][0] - 0.96 for node in shown[1:]],
+        y=[places[node][1] for node in shown[1:]],
+        text=[text(shorten(tree.nodes[node].condition, room)) for node in shown[1:]],
+        mode="text",
+        textposition="top right",
+        hoverinfo="skip",
+    )
+    labels = [_outcome(tree, node, opened=False) if node in tips else "" for node in shown]
+    traces = [_edges(tree, places), conditions, _nodes(tree, places, labels, ordered)]
+    return _framed(traces, len(tips), width, ROW_HEIGHT)
+
+
+def outline_tree(tree: TreeView, depth: int, ordered: bool) -> go.Figure:
+    """The top of a tree with a line for each node, for a narrow column."""
+    return _outline(tree, _down_to(tree, 0, depth), ordered, lit=(), used=())
+
+
+def path_in_tree(tree: TreeView, path: TreePath, ordered: bool) -> go.Figure:
+    """The way that one row took, lit up, beside the turns that it did not take."""
+    visited = set(path.nodes)
+    branches = {n: tree.nodes[n].children for n in visited}
+    # Of a test with many categories, only the branch taken is of interest.
+    beside = {child for children in branches.values() if len(children) <= 3 for child in children}
+    shown = [node for node in _down_to(tree, 0, len(tree.nodes)) if node in visited | beside]
+    return _outline(tree, shown, ordered, lit=visited, used=path.segments)
+
+
+def _outline(
+    tree: TreeView, shown: list[int], ordered: bool, lit: Collection[int], used: Collection[int]
+) -> go.Figure:
+    places = {node: (float(tree.nodes[node].depth), float(row)) for row, node in enumerate(shown)}
+    tips, labels = _tips(tree, shown), []
+    for node in shown:
+        condition = text(shorten(tree.nodes[node].condition or "all rows", 32))
+        line = f"  {condition}:{_outcome(tree, node, opened=node not in tips)}"
+        labels.append(f"<b>{line} ◀ used</b>" if node in used else line)
+    path = _edges(tree, {node: places[node] for node in shown if node in lit})
+    path.update(line={"color": ORANGE, "width": 5})
+    traces = [_edges(tree, places), path, _nodes(tree, places, labels, ordered)]
+    deepest = max(x for x, _ in places.values())
+    return _framed(traces, len(shown), max(20.0, 3 * deepest), 25)
+
+
+def _down_to(tree: TreeView, root: int, depth: int) -> list[int]:
+    """The nodes at most `depth` below `root`, each before its children."""
+    limit, shown, pending = tree.nodes[root].depth + depth, [], [root]
+    while pending:
+        shown.append(node := pending.pop())
+        if tree.nodes[node].depth < limit:
+            pending.extend(reversed(tree.nodes[node].children))
+    return shown
+
+
+def _tips(tree: TreeView, shown: list[int]) -> list[int]:
+    parents = {tree.nodes[node].parent for node in shown}
+    return [node for node in shown if node not in parents]
+
+
+def _outcome(tree: TreeView, index: int, opened: bool) -> str:
+    node = tree.nodes[index]
+    rows = count(node.rows, "row")
+    if opened:
+        return f"  {rows}"
+    if node.children:
+        return f"  {rows}, {len(leaves_below(tree, index))} leaves ▸"
+    return f"  <b>{text(shorten(node.label, 22))}</b> ({rows})"
+
+
+def _edges(tree: TreeView, places: Places) -> go.Scatter:
+    xs: list[float | None] = []
+    ys: list[float | None] = []
+    for node, (x, y) in places.items():
+        if (parent := tree.nodes[node].parent) is not None and parent in places:
+            xs += [places[parent][0], places[parent][0], x, None]
+            ys += [places[parent][1], y, y, None]
+    return go.Scatter(x=xs, y=ys, mode="lines", line={"color": FAINT, "width": 2}, hoverinfo="skip")
+
+
+def _nodes(tree: TreeView, places: Places, labels: list[str], ordered: bool) -> go.Scatter:
+    nodes = [tree.nodes[node] for node in places]
+    palette = CATEGORY_COLOURS
+    if ordered:
+        palette = sample_colorscale("Viridis", list(np.linspace(0.2, 0.92, len(tree.classes))))
+    colours = {label: palette[place % len(palette)] for place, label in enumerate(tree.classes)}
+    most_rows = max(nodes[0].rows, 1)
+    return go.Scatter(
+        x=[x for x, _ in places.values()],
+        y=[y for _, y in places.values()],
+        mode="markers+text",
+        marker={
+            "color": [colours[node.label] for node in nodes],
+            "size": [11 + 11 * (node.rows / most_rows) ** 0.5 for node in nodes],
+            "symbol": ["circle" if node.children else "square" for node in nodes],
+            "opacity": 1,
+            "line_width": 0,
+        },
+        unselected={"marker_opacity": 1},
+        text=labels,
+        textposition="middle right",
+        customdata=list(places),
+        hovertext=[_description(tree, node) for node in places],
+        hoverinfo="text",
+        cliponaxis=False,
+    )
+
+
+def _description(tree: TreeView, index: int) -> str:
+    node = tree.nodes[index]
+    rule = [text(line) for line in textwrap.wrap(tree.rule(index) or "all rows", 60)]
+    largest = [place for place in np.argsort(node.counts)[::-1][:6] if node.counts[place]]
+    shares = [f"{node.counts[c] / sum(node.counts):.0%}  {text(tree.classes[c])}" for c in largest]
+    return "<br>".join([*rule, f"<b>{count(node.rows, 'row')}</b>", *shares])
+
+
+def _framed(traces: list[go.Scatter], rows: int, width: float, row_height: int) -> go.Figure:
+    hidden = {"visible": False, "fixedrange": True}
+    return finish(
+        go.Figure(traces),
+        height=max(110, row_height * rows + 30),
+        showlegend=False,
+        hovermode="closest",
+        dragmode=False,
+        margin={"l": 10, "r": 10, "t": 5, "b": 5},
+        xaxis={**hidden, "range": [-0.02 * width, width]},
+        yaxis={**hidden, "range": [rows - 0.4, -0.9]},
+    )

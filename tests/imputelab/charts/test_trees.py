@@ -1,0 +1,34 @@
+import pytest
+
+from imputelab.charts import trees
+from imputelab.charts.style import method_colour
+from imputers import EDI, METHODS
+from tests.tables import sample
+
+
+@pytest.fixture(scope="module")
+def tree():
+    return EDI().fit(sample("yeast")).tree("site")
+
+
+def test_a_large_tree_opens_at_a_depth_that_fits(tree):
+    assert len(tree.leaves) > 150
+    figure = trees.branching_tree(tree, 0, trees.comfortable_depth(tree), ordered=False)
+    assert figure.layout.height < 600
+    nodes = figure.data[-1]
+    assert len(set(zip(nodes.x, nodes.y, strict=True))) == len(nodes.x)
+    assert "1,484 rows" in nodes.hovertext[0]
+
+
+def test_opening_branches_reaches_every_leaf(tree):
+    seen, waiting = set(), [0]
+    while waiting:
+        shown = trees.branching_tree(tree, waiting.pop(), 6, ordered=False).data[-1].customdata
+        seen.update(shown)
+        waiting += [node for node in shown if not seen.issuperset(tree.nodes[node].children)]
+    assert seen == set(range(len(tree.nodes)))
+
+
+def test_each_method_has_a_colour_of_its_own():
+    assert len({method_colour(name) for name in METHODS}) == len(METHODS)
+    assert method_colour("ci(k=3)") == method_colour("ci")
