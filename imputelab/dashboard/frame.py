@@ -1,0 +1,112 @@
+"""What surrounds every page: the visitor's workspace, the sidebar, and refusals as sentences."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import streamlit as st
+
+from imputelab.dashboard import links
+from imputelab.dashboard.loaded import first_file
+from imputelab.dashboard.running import watch
+from imputelab.dashboard.store import STORE
+from imputelab.dashboard.text import caution, note, plain, refusal
+from imputelab.dashboard.workspace import READING, Workspace
+from imputelab.warmup import warm_up_in_background
+from imputelab.wording import count
+from imputers import InputError
+
+# Each page's script, icon and the question that it answers.
+PAGES = {
+    "Data": ("app.py", "table", "Was my table read correctly?"),
+    "Gaps": ("pages/1_Gaps.py", "grid_off", "What is missing, and is it random?"),
+    "Impute": ("pages/2_Impute.py", "edit_square", "What does this method put in, and why?"),
+    "Compare": ("pages/3_Compare.py", "leaderboard", "Which method is better, and is that real?"),
+    "Trees": ("pages/4_Trees.py", "account_tree", "How does the method divide my rows?"),
+    "Triage": ("pages/5_Triage.py", "stethoscope", "What should I do with this file?"),
+    "Learn": ("pages/6_Learn.py", "school", "How do the methods work? Do the papers hold?"),
+}
+WORKSPACE = "w"
+DROPPED = (
+    "Your earlier work is no longer here: it was dropped after being idle, or the server was "
+    "restarted. This is a new workspace; load your table again on the Data page."
+)
+
+
+@contextmanager
+def page(name: str) -> Iterator[Workspace]:
+    st.set_page_config(f"{name} · ImputeLab", layout="wide", initial_sidebar_state=230)
+    st.html(Path(__file__).with_name("style.css"))
+    st.header(PAGES[name][2], anchor=False)
+    try:
+        space = _workspace(st.container())
+        with st.spinner("Hiding cells…"):
+            space.catch_up()
+        _sidebar(space)
+        if name != "Data" and READING in space.jobs and space.jobs[READING].state != "failed":
+            watch(space, READING, f"Reading {space.source.name}")
+            st.stop()
+        yield space
+    except InputError as cause:
+        refusal(cause)
+    finally:
+        _warm_up()
+
+
+def link_to(name: str, label: str | None = None) -> None:
+    script, icon, _ = PAGES[name]
+    query = {WORKSPACE: st.session_state[WORKSPACE]}
+    st.page_link(script, label=label or name, icon=f":material/{icon}:", query_params=query)
+
+
+def _workspace(notices: st.delta_generator.DeltaGenerator) -> Workspace:
+    query = st.query_params.to_dict()
+    shared = "sample" in query
+    name = None if shared else query.pop(WORKSPACE, st.session_state.get(WORKSPACE))
+    space = STORE.find(name) if name else None
+    if space is None:
+        with notices:
+            if name:
+                caution(DROPPED)
+            name, space = STORE.create()
+            if shared:
+                try:
+                    links.follow(space, query)
+                except InputError as cause:
+                    refusal(cause)
+            elif first := first_file():
+                space.load(first)
+    st.session_state[WORKSPACE] = name
+    if st.query_params.to_dict() != {WORKSPACE: name}:
+        st.query_params.from_dict({WORKSPACE: str(name)})
+    return space
+
+
+def _sidebar(space: Workspace) -> None:
+    table, settings = space.table, space.gap_settings
+    with st.sidebar.container(gap="xsmall"):
+        st.subheader("ImputeLab", anchor=False)
+        for name in PAGES:
+            link_to(name)
+    with st.sidebar.container(border=True, gap="xxsmall", key="in_use"):
+        st.markdown(f"**{plain(table.title)}**")
+        rows, columns = table.frame.shape
+        note(f"{count(rows, 'row')} × {count(columns, 'column')}")
+        note(f"{count(table.own_gaps, 'gap')} of its own")
+        if settings.hide:
+            st.markdown(f"**{count(int(space.gaps.mask.to_numpy().sum()), 'cell')} hidden**")
+            note(f"{settings.label} · seed {settings.seed}")
+        else:
+            st.markdown("**No cell hidden**")
+    with st.sidebar.popover("Share this view", icon=":material/link:", width="stretch"):
+        if query := links.query_for(space):
+            note("Whoever opens this link gets these settings, in a workspace of their own.")
+            st.code(f"{st.context.url}?{query}", language=None, wrap_lines=True)
+        else:
+            note("Only views of the sample tables can be shared. Your file stays with you.")
+        note("Don't pass on the address bar's link: it opens this very workspace.")
+
+
+@st.cache_resource(show_spinner=False)
+def _warm_up() -> None:
+    warm_up_in_background()

@@ -1,0 +1,43 @@
+"""Sentences on the page. Any of them may hold a user's words, which must stay words."""
+
+import re
+
+import streamlit as st
+
+
+def plain(text: object) -> str:
+    """Markdown that shows `text` as typed. The page's style sets code spans as ordinary type.
+
+    >>> plain("![i](x.png) `a`")
+    '`` ![i](x.png) `a` ``'
+    """
+    line = " ".join(str(text).split())
+    longest = max((len(run) for run in re.findall("`+", line)), default=0)
+    fence = "`" * (longest + 1)
+    return f"{fence} {line} {fence}"
+
+
+def finding(text: str) -> None:
+    """What a chart shows, in plain words, to stand above it."""
+    st.markdown(f"**{plain(text)}**")
+
+
+def say(text: str) -> None:
+    st.markdown(plain(text))
+
+
+def note(text: str) -> None:
+    st.caption(plain(text))
+
+
+def flag(text: str) -> None:
+    """A caution that takes one line."""
+    st.markdown(f":orange[:material/warning:] {plain(text)}")
+
+
+def caution(text: str) -> None:
+    st.warning(plain(text))
+
+
+def refusal(text: object) -> None:
+    st.error(plain(text))

@@ -1,0 +1,91 @@
+"""The sample tables: what they are, whose they are, and how to read them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from imputelab.files import ReadSettings, TableFile, read_table
+from imputelab.locations import site_folder
+
+_UCI = "UCI Machine Learning Repository"
+
+
+@dataclass(frozen=True)
+class Sample:
+    name: str
+    title: str
+    description: str
+    credit: str
+    target: str
+    coded: tuple[str, ...] = ()  # categories that are spelled as numbers
+
+    @property
+    def path(self) -> Path:
+        return site_folder() / "sample_data" / f"{self.name}.csv"
+
+    @property
+    def settings(self) -> ReadSettings:
+        return ReadSettings(categorical=self.coded)
+
+    def read(self) -> TableFile:
+        return read_table(self.path, self.settings)
+
+
+_ALL = (
+    Sample(
+        "auto_mpg",
+        "Auto MPG",
+        "Fuel use and build of 398 cars from 1970 to 1982. Its columns are closely related, so "
+        "good methods beat the mean by far. Six cars lack their horsepower.",
+        f"StatLib; R. Quinlan, 1993. {_UCI}.",
+        target="origin",
+        coded=("cylinders", "model_year"),
+    ),
+    Sample(
+        "yeast",
+        "Yeast",
+        "Eight scores for 1,484 yeast proteins, and where in the cell each is found. The scores "
+        "say little about each other, so the mean is hard to beat.",
+        f"K. Nakai and P. Horton, 1996. {_UCI}.",
+        target="site",
+    ),
+    Sample(
+        "iris",
+        "Iris",
+        "Petals and sepals of 150 irises of three species, which form clear clusters.",
+        f"E. Anderson; R. A. Fisher, 1936. {_UCI}.",
+        target="species",
+    ),
+    Sample(
+        "ecoli",
+        "Ecoli",
+        "Seven scores for 336 E. coli proteins, and where in the cell each is found. Two of the "
+        "scores hardly vary.",
+        f"K. Nakai and P. Horton, 1996. {_UCI}.",
+        target="site",
+    ),
+    Sample(
+        "bupa",
+        "Bupa",
+        "Five blood tests and the daily drinks of 345 men, with long right tails.",
+        f"BUPA Medical Research. {_UCI}.",
+        target="selector",
+        coded=("selector",),
+    ),
+    Sample(
+        "pima",
+        "Pima",
+        "Health measurements of 768 women, and whether they have diabetes. In five columns a "
+        "zero is impossible, and stands for a missing value.",
+        "US National Institute of Diabetes and Digestive and Kidney Diseases; "
+        f"Smith et al., 1988. {_UCI}.",
+        target="diabetes",
+    ),
+    Sample(
+        "penguins",
+        "Penguins",
+        "Bills, flippers and weights of 344 Antarctic penguins, with 19 gaps of its own.",
+        "K. Gorman, Palmer Station LTER (CC0).",
+        target="species",
+    ),
+)
+SAMPLES = {sample.name: sample for sample in _ALL}

@@ -1,0 +1,38 @@
+"""Trees: the very trees that a method used, and what the early layer changes about them."""
+
+from functools import partial
+
+import streamlit as st
+
+from imputelab.dashboard import controls, filling
+from imputelab.dashboard.frame import page
+from imputelab.dashboard.text import say
+from imputelab.dashboard.views import trees
+from imputers import METHODS, TreeImputer
+
+with page("Trees") as space:
+    names = [name for name, method in METHODS.items() if issubclass(method, TreeImputer)]
+    chosen = filling.chosen_name(space)
+    top = st.container(horizontal=True, vertical_alignment="bottom")
+    with top:
+        # A tree method chosen on the Impute page is the same choice here.
+        key = "method" if chosen in names else "tree_method"
+        method = filling.choose_method(space, key, names, filling.FIRST_METHOD)
+    trial = filling.trial_of(space, method, "fill" if chosen in names else "tree")
+    if trial and isinstance(imputer := trial.imputer, TreeImputer):
+        filling.show_fallbacks(trial)
+        if columns := [str(name) for name in imputer.tree_columns()]:
+            with top:
+                column = controls.select(
+                    space, "tree", "Tree for", columns, space.target, width=230
+                )
+            tree = imputer.tree(column)
+            views = {
+                "Tree": partial(trees.drawing, space, tree),
+                "Rules": partial(trees.rules, tree),
+                "Why two layers?": partial(trees.one_layer_or_two, space, column),
+                "Inside a leaf": partial(trees.inside_a_leaf, space, imputer, tree),
+            }
+            controls.tabs(space, "trees_tab", views)
+        else:
+            say(f"{method.label} grew no tree: it has too few rows or columns that it can use.")
