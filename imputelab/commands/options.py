@@ -1,0 +1,62 @@
+"""Options that several commands share."""
+
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any
+
+from typer import Option
+
+Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="One seed gives one result.")]
+Workers = Annotated[int | None, Option(help="Processes to use; all cores if unset.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on a Dask cluster.")]
+
+_READING: dict[str, tuple[Any, str, str]] = {
+    "categorical": (list[str], "A,B", "Columns that hold categories."),
+    "numerical": (list[str], "A,B", "Columns that hold numbers."),
+    "ignore": (list[str], "A,B", "Columns to pass through, unused and unfilled."),
+    "missing": (list[str], "TOKEN", "A further code for a gap, in every column. Repeatable."),
+    "missing_in": (list[str], "COLUMN=TOKEN", "A code for a gap in one column. Repeatable."),
+    "keep": (list[str], "COLUMN=TOKEN", "A value that only looks like a gap. Repeatable."),
+    "encoding": (str, "NAME", "As in cp1251."),
+    "separator": (str, "CHARACTER", "Or: tab, space."),
+    "decimal": (str, "MARK", "A point or a comma."),
+    "header_row": (int, "LINE", "The header's line, from 1; 0 for none."),
+    "sheet": (str, "NAME", "The workbook's sheet."),
+}
+_LISTS = ("--methods", "--ratios", "--patterns", "--models", "--mechanisms")
+
+
+def reads_a_table(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the reading options, which it receives as `**reading`."""
+    signature, panel = inspect.signature(command), "Reading the file (guessed if unset)"
+    own = [p for p in signature.parameters.values() if p.kind is not p.VAR_KEYWORD]
+    shared = [
+        inspect.Parameter(
+            name,
+            inspect.Parameter.KEYWORD_ONLY,
+            default=None,
+            annotation=Annotated[
+                kind | None, Option(metavar=word, help=text, rich_help_panel=panel)
+            ],
+        )
+        for name, (kind, word, text) in _READING.items()
+    ]
+    command.__signature__ = signature.replace(parameters=own + shared)  # type: ignore[attr-defined]
+    return command
+
+
+def joined_lists(arguments: list[str]) -> list[str]:
+    """Let a list's items be separated by spaces too, once the table has been named.
+
+    >>> joined_lists(["compare", "iris", "--ratios", "5%", "10%", "--repeats", "3"])
+    ['compare', 'iris', '--ratios', '5%,10%', '--repeats', '3']
+    """
+    if len(arguments) < 2 or arguments[1].startswith("-"):
+        return arguments
+    joined: list[str] = []
+    for word in arguments:
+        if len(joined) > 1 and joined[-2] in _LISTS and not word.startswith("-"):
+            joined[-1] += f",{word}"
+        else:
+            joined.append(word)
+    return joined
