@@ -26,11 +26,11 @@ class Errors:
     def learn(cls, guesses: Floats, truth: Floats, signs: Floats) -> Self:
         misses = truth - guesses
         # Blend and mix are fitted to these very cells, which flatters them a little.
-        misses *= 1 + 2 / len(misses)
+        misses *= 1 + 3 / len(misses)
         typical = np.abs(misses).mean() + 1e-12
-        # Half the weight on each sign alone would be a fair start; few rows stay near it.
         signs, sizes = _with_constant(signs), np.full(len(misses), typical)
-        start = typical / signs.shape[1] / (signs.mean(axis=0) + 1e-12)
+        # Weighted least squares, leaning towards equal parts for all signs where rows are few.
+        start = typical / signs.shape[1] / (signs.mean(axis=0) + 0.05 * typical)
         for _ in range(3):
             design = np.vstack([signs * start / sizes[:, None], np.eye(len(start))])
             mix = start * nnls(design, np.append(np.abs(misses) / sizes, np.ones(len(start))))[0]

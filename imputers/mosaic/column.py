@@ -9,9 +9,18 @@ from imputers.mosaic.blend import blend_weights
 from imputers.mosaic.calibration import Errors, Temper, as_shares
 from imputers.mosaic.forest import Forest
 from imputers.mosaic.smooth import Linear, Process
+from imputers.mosaic.twins import Copies, Trust
 
-# The layer that each expert belongs to, and its weight before any held-out cell is seen.
-LAYERS = ("mixtures",) * 6 + ("forest", "Gaussian process", "ridge regression", "column average")
+# The layer that each expert belongs to.
+LAYERS = (
+    "near copies",
+    *["mixtures"] * 6,
+    "forest",
+    "Gaussian process",
+    "ridge regression",
+    "column average",
+)
+# The weights before any held-out cell is seen. Near copies get theirs cell by cell.
 PRIOR = np.array([0.03, 0.09, 0.11, 0.03, 0.09, 0.11, 0.22, 0.22, 0.08, 0.02])
 
 
@@ -23,6 +32,7 @@ class Evidence:
     warped: Floats  # the same, with skewed columns on a log scale
     early: Floats  # the ensembles' guesses: ensembles by cells by categories
     variance: Floats | None  # theirs, for a number
+    copies: Copies
 
 
 @dataclass(frozen=True)
@@ -30,6 +40,7 @@ class Forecast:
     """Guesses at some cells of one column. A number counts as one category."""
 
     experts: Floats  # experts by cells by categories
+    weights: Floats  # experts by cells
     blend: Floats  # cells by categories: the number, or calibrated probabilities
     size: Floats  # a number's expected absolute error
     wobble: Floats  # a draw of how far the blend itself may be off
@@ -57,16 +68,25 @@ class ColumnModel:
         inputs = self._with_trend(seen.inputs, self.linear.predict(seen.inputs))
         self.forest = Forest(inputs, self.slots, self.amounts, effort.trees, rng)
         leaves = self.forest.leaves(inputs, learnt=True)
-        gains = self.forest.gains[: seen.inputs.shape[1]]
-        self.process, process = Process.learn(seen.warped, target, gains, effort.anchors, rng)
+        forest = self.forest.average(leaves, self.slots, self.amounts, len(self.level))
         others = (target.sum(axis=0) - target) / max(len(target) - 1, 1)
-        experts = self._experts(seen, leaves, process, linear, others)
-        self.weights = blend_weights(experts, target, PRIOR)
-        blend = np.tensordot(self.weights, experts, 1)
+        errors = [np.sum((each - target) ** 2) for each in (others, forest, linear)]
+        gains, unexplained = (
+            self.forest.gains[: seen.inputs.shape[1]],
+            min(errors) / (errors[0] + 1e-9),
+        )
+        anchors = rng.permutation(len(target))[: effort.anchors]
+        self.process, process = Process.learn(seen.warped, target, gains, unexplained, anchors)
+        experts = self._experts(seen, forest, process, linear, others)
+        self.weights = blend_weights(experts[1:], target, PRIOR)
+        self.trust = Trust.learn(seen.copies, np.tensordot(self.weights, experts[1:], 1), target)
+        weights, blend = self._blend(seen, experts)
         self.wobble = Linear.wobble(seen.inputs, target - blend, rng)
         if self.numerical:
-            self.misses = np.abs(target - blend)[:, 0]
-            signs = self._signs(seen, experts, blend, leaves)
+            # Held-out errors include the fit's own, which in a draw the wobble stands for.
+            wobbling = np.sum(self.wobble.predict(seen.inputs) ** 2)
+            self.scatter = 1 / np.sqrt(1 + wobbling / (np.sum((target - blend) ** 2) + 1e-12))
+            signs = self._signs(seen, experts, weights, leaves)
             self.errors = Errors.learn(blend[:, 0], target[:, 0], signs)
         else:
             self.temper = Temper.learn(blend, target)
@@ -74,13 +94,18 @@ class ColumnModel:
     def forecast(self, asked: Evidence) -> Forecast:
         linear = self.linear.predict(asked.inputs)
         leaves = self.forest.leaves(self._with_trend(asked.inputs, linear))
-        level = np.broadcast_to(self.level, linear.shape)
-        experts = self._experts(asked, leaves, self.process.predict(asked.warped), linear, level)
-        blend, wobble = np.tensordot(self.weights, experts, 1), self.wobble.predict(asked.inputs)
+        forest = self.forest.average(leaves, self.slots, self.amounts, len(self.level))
+        process, level = (
+            self.process.predict(asked.warped),
+            np.broadcast_to(self.level, linear.shape),
+        )
+        experts = self._experts(asked, forest, process, linear, level)
+        (weights, blend), wobble = self._blend(asked, experts), self.wobble.predict(asked.inputs)
         if self.numerical:
-            size = self.errors.size(self._signs(asked, experts, blend, leaves))
-            return Forecast(experts, blend, size, wobble, leaves)
-        return Forecast(experts, self.temper.apply(blend), np.zeros(len(blend)), wobble, leaves)
+            size = self.errors.size(self._signs(asked, experts, weights, leaves))
+        else:
+            blend, size = self.temper.apply(blend), np.zeros(len(blend))
+        return Forecast(experts, weights, blend, size, wobble, leaves)
 
     def best(self, forecast: Forecast) -> Floats:
         """The value, or the code of the likeliest category."""
@@ -90,7 +115,8 @@ class ColumnModel:
         """A plausible value or code for each cell, chosen by a uniform `chance`."""
         centre = forecast.blend + forecast.wobble
         if self.numerical:
-            return self.errors.draw(centre[:, 0], forecast.size, chance).clip(self.low, self.high)
+            drawn = self.errors.draw(centre[:, 0], self.scatter * forecast.size, chance)
+            return drawn.clip(self.low, self.high)
         # A rare category's chance may double or vanish, but not spring from nothing.
         chances = as_shares(np.minimum(centre, 2 * forecast.blend))
         return np.sum(chances.cumsum(axis=1)[:, :-1] <= chance[:, None], axis=1) + 0.0
@@ -104,14 +130,20 @@ class ColumnModel:
     def _with_trend(self, inputs: Floats, linear: Floats) -> Floats:
         return np.hstack([inputs, linear[:, np.argsort(-self.level, kind="stable")[:8]]])
 
-    def _experts(self, cells: Evidence, leaves: Codes, *smooth: Floats) -> Floats:
-        forest = self.forest.average(leaves, self.slots, self.amounts, len(self.level))
-        experts = np.concatenate([cells.early, [forest, *smooth]])
+    def _experts(self, cells: Evidence, *later: Floats) -> Floats:
+        experts = np.concatenate([[cells.copies.mean], cells.early, later])
         return experts.clip(self.low, self.high) if self.numerical else as_shares(experts)
 
-    def _signs(self, cells: Evidence, experts: Floats, blend: Floats, leaves: Codes) -> Floats:
-        """Three signs of doubt: the mixtures' spread, like rows' errors, and disagreement."""
+    def _blend(self, cells: Evidence, experts: Floats) -> tuple[Floats, Floats]:
+        copied = self.trust.weight(cells.copies)
+        weights = np.vstack([copied, np.outer(self.weights, 1 - copied)])
+        return weights, np.einsum("ec,ecs->cs", weights, experts)
+
+    def _signs(self, cells: Evidence, experts: Floats, weights: Floats, leaves: Codes) -> Floats:
+        """Signs of doubt: the spread in the mixtures, that in the leaves, and a copy's dissent."""
         assert cells.variance is not None
-        nearby = self.forest.average(leaves, self.slots, self.misses, 1)
-        discord = np.tensordot((self.weights + PRIOR) / 2, np.abs(experts - blend), 1)
-        return np.column_stack([np.sqrt(cells.variance), nearby, discord])
+        guesses, copied = experts[:, :, 0], weights[0]
+        squares = self.forest.average(leaves, self.slots, self.amounts**2, 1)[:, 0]
+        in_leaves = (squares - guesses[LAYERS.index("forest")] ** 2).clip(1e-8)
+        dissent = copied * np.abs(guesses[0] - np.sum(weights * guesses, axis=0))
+        return np.column_stack([*np.sqrt([cells.variance, in_leaves]) * (1 - copied), dissent])

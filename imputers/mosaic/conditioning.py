@@ -81,7 +81,7 @@ def _condition(
 
 
 @kernel
-def _weigh(weight: Floats, distance: Floats, n_seen: int, members: Codes, voices: Floats) -> None:
+def _weigh(weight: Floats, distance: Floats, n_seen: int, members: Codes, voice: float) -> None:
     """Turn heights into each component's share of the row, member by member."""
     # Degrees of freedom that make the exponent 16 spare a logarithm and an exponential.
     inverse = 1.0 / max(32 - n_seen, 8)
@@ -96,7 +96,7 @@ def _weigh(weight: Floats, distance: Floats, n_seen: int, members: Codes, voices
         total = 0.0
         for k in range(len(part)):
             total += part[k]
-        total = voices[member] / total
+        total = voice / total
         for k in range(len(part)):
             part[k] *= total
 
@@ -106,7 +106,6 @@ def expect(
     numbers: Floats,
     levels: Codes,
     members: Codes,
-    voices: Floats,
     mean: Floats,
     precision: Floats,
     heights: Floats,
@@ -134,7 +133,7 @@ def expect(
                 if level >= 0:
                     for k in range(size):
                         weight[k] *= chances[level, k]
-            _weigh(weight, distance, width - n_gaps, members, voices[i])
+            _weigh(weight, distance, width - n_gaps, members, 1.0)
             for k in range(size):
                 shares[i, k] = weight[k] if weight[k] > 0.02 else 0.0
         for k in range(size):
@@ -159,7 +158,6 @@ def predict(
     numbers: Floats,
     levels: Codes,
     members: Codes,
-    voices: Floats,
     mean: Floats,
     precision: Floats,
     heights: Floats,
@@ -239,7 +237,7 @@ def predict(
                 for k in range(size):
                     miss[k], spread[k] = -mean[j, k] - offset[j, k], swept[a_own, j, k]
                 a_own += 1
-            _weigh(weight, rest, n_seen, members, voices[i])
+            _weigh(weight, rest, n_seen, members, 1.0 / (len(members) - 1))
             if c < 0:
                 first, second, inverse = 0.0, 0.0, 1.0 / (8.0 + n_seen)
                 for k in range(size):

@@ -1,6 +1,8 @@
 """The early layer: mixtures of three grains, which also fill a row for the later layers to read."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Self
 
 import numpy as np
@@ -10,8 +12,9 @@ from scipy.cluster.hierarchy import leaves_list, linkage
 from imputers import progress
 from imputers.columns import Codes, Floats
 from imputers.encoding import Encoded
-from imputers.mosaic.features import Warp, columns_of, features_of, owners_of, starts, traits_of
+from imputers.mosaic.features import Warp, columns_of, features_of, owners_of, starts
 from imputers.mosaic.mixtures import Guesses, Mixtures
+from imputers.mosaic.twins import Register
 
 MOST_TOGETHER = 32
 MOST_COMPONENTS = 160
@@ -40,12 +43,32 @@ def _grains(table: Encoded, n_pairs: int) -> list[Codes]:
     """The number of components in each coarse pair of members, and in each fine pair."""
     affordable = MOST_COMPONENTS * 12 / max(table.n_numbers, 12)
     most = max(min(len(table) / ROWS_PER_COMPONENT, affordable), 3)
+    steps = (np.arange(n_pairs) + 0.5) / n_pairs
     ranges = (2, max(most / 5, 3)), (max(most / 4, 2), 1.15 * most)
-    return [np.geomspace(*ends, 2 * n_pairs + 1)[1::2].round().astype(np.int32) for ends in ranges]
+    return [np.round(low * (high / low) ** steps).astype(np.int32) for low, high in ranges]
 
 
-def _averaged(parts: list[NDArray[np.float32]]) -> Floats:
-    return np.sum([np.float64(share) * part for share, part in zip(PARTS, parts, strict=True)], 0)
+def _tiles(
+    table: Encoded, whole: Mixtures, n_components: Codes, rng: np.random.Generator
+) -> tuple[list[Mixtures], Guesses]:
+    """Members found in each half of the rows, and what they guess for the other half."""
+    half = rng.permutation(len(table)) % 2 == 0
+    with progress.span(0.0, 0.5):
+        first, second_half = Mixtures.tiled(table, whole, n_components, half, rng)
+    with progress.span(0.5, 1.0):
+        second, first_half = Mixtures.tiled(table, whole, n_components, ~half, rng)
+    rows = half, half, half[np.nonzero(np.isnan(features_of(table)))[0]]
+    joined = []
+    for own, a, b in zip(rows, *(vars(g).values() for g in (first_half, second_half)), strict=True):
+        joined.append(np.empty((len(own), a.shape[1]), np.float32))
+        joined[-1][own], joined[-1][~own] = a, b
+    return [first, second], Guesses(*joined)
+
+
+def _averaged(guesses: list[Guesses], weights: Sequence[float] | None = None) -> Guesses:
+    shares = np.array(weights or [1 / len(guesses)] * len(guesses), np.float32)
+    fields = zip(*(vars(guess).values() for guess in guesses), strict=True)
+    return Guesses(*(reduce(np.add, map(np.multiply, shares, field)) for field in fields))
 
 
 @dataclass(frozen=True)
@@ -53,27 +76,13 @@ class Opinions:
     """What a group's ensembles say of its columns, on the table's scale."""
 
     guesses: list[Guesses]
+    average: Guesses
     first: Codes  # each column's first place in a row of guesses
 
     def of(self, column: int, rows: NDArray[np.intp]) -> Floats:
         """Ensembles by rows by categories; a number counts as one category."""
         places = slice(self.first[column], self.first[column + 1])
         return np.array([guess.values[rows, places] for guess in self.guesses], np.float64)
-
-    def variance(self, column: int, rows: NDArray[np.intp]) -> Floats:
-        return _averaged([guess.variances[rows, column] for guess in self.guesses])
-
-    def without(self, column: int) -> Floats:
-        """The missing features, in reading order, as filled with no help from the column."""
-        return _averaged([guess.without[:, column] for guess in self.guesses])
-
-    def filled(self, part: Encoded) -> Floats:
-        """The features of the group's columns, with the ensembles' average in the gaps."""
-        values = _averaged([guess.values for guess in self.guesses])
-        numbers, *chances = np.split(values, self.first[part.n_numbers : -1], axis=1)
-        traits = [each @ traits_of(each.shape[1]) for each in chances]
-        features = features_of(part)
-        return np.where(np.isnan(features), np.hstack([numbers, *traits]), features)
 
 
 @dataclass(frozen=True)
@@ -82,7 +91,8 @@ class Group:
 
     columns: NDArray[np.intp]
     warp: Warp
-    ensembles: list[Mixtures]
+    ensembles: list[list[Mixtures]]
+    register: Register
 
     @classmethod
     def learn(
@@ -93,18 +103,21 @@ class Group:
         warp = Warp.learn(part.numbers)
         for half, view in enumerate([part, warp.view(part)]):
             whole, guesses = Mixtures.whole(view)
-            learnt.append((whole, guesses))
+            learnt.append(([whole], guesses))
             for start, end, grain in zip((0, 0.1), (0.1, 0.5), _grains(part, n_pairs), strict=True):
                 with progress.span(half / 2 + start, half / 2 + end):
-                    learnt.append(Mixtures.tiled(view, whole, grain, rng))
-        self = cls(columns, warp, [ensemble for ensemble, _ in learnt])
+                    learnt.append(_tiles(view, whole, grain, rng))
+        self = cls(columns, warp, [ensemble for ensemble, _ in learnt], Register(part))
         missing = np.nonzero(np.isnan(features_of(part)))[1]
         return self, self._unwarped(part, [guesses for _, guesses in learnt], missing)
 
     def ask(self, part: Encoded) -> Opinions:
         """Opinions of the gaps in a table of the group's columns."""
         views = [part] * 3 + [self.warp.view(part)] * 3
-        guesses = [each.predict(view) for each, view in zip(self.ensembles, views, strict=True)]
+        guesses = [
+            _averaged([mixtures.predict(view) for mixtures in ensemble])
+            for ensemble, view in zip(self.ensembles, views, strict=True)
+        ]
         return self._unwarped(part, guesses, np.empty(0, np.intp))
 
     def _unwarped(
@@ -121,4 +134,5 @@ class Group:
             guess.values[:, skewed] = (low + 4 * middle + high) / 6
             guess.variances[:, skewed] = (high - low) ** 2 / 12
             guess.without[gaps] = self.warp.undo(guess.without[gaps], places)
-        return Opinions(guesses, starts([1] * part.n_numbers + list(part.n_levels)))
+        first = starts([1] * part.n_numbers + list(part.n_levels))
+        return Opinions(guesses, _averaged(guesses, PARTS), first)

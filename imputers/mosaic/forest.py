@@ -14,6 +14,8 @@ TRIES = 0.5
 SMALLEST = 4
 SMALLEST_CAT = 3
 MOST_TRIES = 12
+# A leaf keeps so many of its rows if they agree, and so many if they only look alike.
+FEW, MANY = 4, 200
 
 
 class Forest:
@@ -105,6 +107,7 @@ def _grow(
                 target[i], local[i] = amounts[here[i]], slots[here[i]]
                 mixed |= (target[i] != target[0]) | (local[i] != local[0])
             if not mixed:
+                nodes[node - 1, 0] = -1 - min(size, FEW)
                 continue
             for i in range(size):
                 if n_present == 0 or (n_slots > 1 and totals[local[i]] == 0):
@@ -153,6 +156,7 @@ def _grow(
             for s in range(n_present):
                 totals[present[s]] = 0.0
             if best_feature < 0:
+                nodes[node - 1, 0] = -1 - min(size, MANY)
                 continue
             n_left, n_right, column = 0, 0, features[best_feature]
             for i in range(size):

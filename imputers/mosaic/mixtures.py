@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg import block_diag
 
 from imputers import progress
@@ -29,6 +30,14 @@ class Guesses:
     variances: Singles  # of the numbers
     without: Singles  # missing features, in reading order, as filled without each column
 
+    def filled(self, table: Encoded) -> Floats:
+        """The table's features, with these guesses in the gaps."""
+        first = table.n_numbers + starts(table.n_levels)[:-1]
+        numbers, *chances = np.split(self.values.astype(np.float64), first, axis=1)
+        traits = [each @ traits_of(each.shape[1]) for each in chances]
+        features = features_of(table)
+        return np.where(np.isnan(features), np.hstack([numbers, *traits]), features)
+
 
 class Mixtures:
     """Several mixtures, the members, with their components laid end to end."""
@@ -47,39 +56,39 @@ class Mixtures:
     @classmethod
     def whole(cls, table: Encoded) -> tuple[Self, Guesses]:
         """One component for the whole table, and its held-out guesses at the observed cells."""
-        self, voices = cls(table, np.ones(1, np.int32)), np.ones((len(table), 1))
-        shares = voices.astype(np.float32)
+        self, shares = cls(table, np.ones(1, np.int32)), np.ones((len(table), 1), np.float32)
         for _ in range(WHOLE_STEPS):
-            self._step(table, voices, shares, reassign=False)
-        return self, self._guess(table, voices, shares)
+            self._step(table, shares, reassign=False)
+        return self, self._guess(table, shares)
 
     @classmethod
     def tiled(
-        cls, table: Encoded, whole: "Mixtures", n_components: Codes, rng: np.random.Generator
+        cls,
+        table: Encoded,
+        whole: "Mixtures",
+        n_components: Codes,
+        half: NDArray[np.bool_],
+        rng: np.random.Generator,
     ) -> tuple[Self, Guesses]:
-        """Two members of each size, and their held-out guesses at the observed cells.
+        """Members of these sizes, and their held-out guesses for the rows outside `half`.
 
-        Each member of a pair finds its components in one half of the rows, and only then counts
-        in the other half. For those rows, taking one out again leaves no trace of it.
+        The components are found in that half alone, and only then count in the other rows. So
+        taking one of those out again leaves no trace of it.
         """
-        sizes, width = np.repeat(n_components, 2), table.n_numbers
-        self = cls(table, sizes)
+        self, width, found_in = cls(table, n_components), table.n_numbers, table.take(half)
         self.mean[:], self.precision[:] = whole.mean, whole.precision
         self.prior = np.linalg.inv(whole.precision[:, :, 0]) + RIDGE * np.eye(width)
         self.prior_rows = 1 + width / 2
-        halves = np.column_stack([rng.permutation(len(table)) % 2 for _ in n_components])
-        bags = np.stack([halves, 1.0 - halves], axis=2).reshape(len(table), -1)
-        shares = self._around_random_centres(table, whole, bags, rng)
+        shares = self._around_random_centres(found_in, whole, rng)
         for step in progress.each(range(HALF_STEPS + 1)):
-            self._step(table, bags, shares, reassign=step > 0)
-        self._step(table, np.ones(bags.shape), shares, reassign=True)
-        return self, self._guess(table, (1 - bags) / len(n_components), shares)
+            self._step(found_in, shares, reassign=step > 0)
+        shares = np.empty((len(table), self.members[-1]), np.float32)
+        self._step(table, shares, reassign=True)
+        return self, self._guess(table.take(~half), shares[~half])
 
     def predict(self, table: Encoded) -> Guesses:
         """Guesses at the gaps."""
-        n_members = len(self.members) - 1
-        voices = np.full((len(table), n_members), 1 / n_members)
-        return self._guess(table, voices, np.empty((0, 0), np.float32))
+        return self._guess(table, np.empty((0, 0), np.float32))
 
     def _levels(self, table: Encoded) -> Codes:
         return np.where(table.codes < 0, np.int32(-1), table.codes + self.first_level[:-1])
@@ -88,30 +97,28 @@ class Mixtures:
         return np.add.reduceat(counts, self.first_level[:-1])
 
     def _around_random_centres(
-        self, table: Encoded, whole: "Mixtures", bags: Floats, rng: np.random.Generator
+        self, table: Encoded, whole: "Mixtures", rng: np.random.Generator
     ) -> Singles:
         """Give each row to its nearest centre, under column weights that differ by member."""
-        features, owners, width = features_of(table), owners_of(table), table.n_numbers
-        guessed = whole.predict(table).values[:, :width]
-        features[:, :width] = np.where(np.isnan(table.numbers), guessed, table.numbers)
-        features = np.where(np.isnan(features), np.nanmean(features, axis=0), features)
         shares = np.zeros((len(table), self.members[-1]), np.float32)
-        for first, count, bag in zip(self.members, np.diff(self.members), bags.T, strict=False):
-            if len(rows := np.flatnonzero(bag)):
-                points = features[rows] * np.sqrt(rng.exponential(size=table.n_columns))[owners]
-                centres = points[np.resize(rng.permutation(len(rows)), count)]
-                centres += rng.normal(0, 1e-4, centres.shape)  # no ties for rounding to decide
-                nearest = (points @ centres.T - (centres**2).sum(axis=1) / 2).argmax(axis=1)
-                shares[rows, first + nearest] = 1
+        if not len(table):
+            return shares
+        features, owners = whole.predict(table).filled(table), owners_of(table)
+        for first, count in zip(self.members, np.diff(self.members), strict=False):
+            points = features * np.sqrt(rng.exponential(size=table.n_columns))[owners]
+            centres = points[np.resize(rng.permutation(len(table)), count)]
+            centres += rng.normal(0, 1e-4, centres.shape)  # no ties for rounding to decide
+            nearest = (points @ centres.T - (centres**2).sum(axis=1) / 2).argmax(axis=1)
+            shares[np.arange(len(table)), first + nearest] = 1
         return shares
 
-    def _step(self, table: Encoded, voices: Floats, shares: Singles, reassign: bool) -> None:
-        """One step of EM, in which `voices` says how much each row counts for each member."""
+    def _step(self, table: Encoded, shares: Singles, reassign: bool) -> None:
+        """One step of EM. With `reassign`, the rows' `shares` are worked out anew."""
         width, size = self.mean.shape
         sums, squares = np.zeros((size, width)), np.zeros((size, width, width))
         counts = np.repeat(CATEGORY_PRIOR * self.usual[:, None], size, axis=1)
         conditioning.expect(
-            *(table.numbers, self._levels(table), self.members, voices, self.mean, self.precision),
+            *(table.numbers, self._levels(table), self.members, self.mean, self.precision),
             *(self.heights, self._chances() if reassign else counts, shares, reassign),
             *(sums, squares, counts),
         )
@@ -128,7 +135,7 @@ class Mixtures:
     def _chances(self) -> Floats:
         return self.counts / np.repeat(self.totals, np.diff(self.first_level), axis=0)
 
-    def _guess(self, table: Encoded, voices: Floats, shares: Singles) -> Guesses:
+    def _guess(self, table: Encoded, shares: Singles) -> Guesses:
         learning, codes = len(shares) > 0, [traits_of(n) for n in table.n_levels]
         traits = block_diag(np.empty((0, 0)), *codes).T @ self._chances()
         n_missing = np.isnan(features_of(table)).sum() if learning else 0
@@ -138,7 +145,7 @@ class Mixtures:
             np.zeros((n_missing, table.n_columns), np.float32),
         )
         conditioning.predict(
-            *(table.numbers, self._levels(table), self.members, voices, self.mean, self.precision),
+            *(table.numbers, self._levels(table), self.members, self.mean, self.precision),
             *(self.heights, self.sizes, self.prior_rows, self.counts, self.totals),
             *(self.first_level, traits, starts([code.shape[1] for code in codes])),
             *(shares, learning, guesses.values, guesses.variances, guesses.without),

@@ -20,8 +20,8 @@ MOST_ROWS, MOST_CELLS, MOST_GUESSES = 30_000, 400_000, 10_000_000
 MOST_THEMES = 24
 # Up to so many cells, so much effort.
 EFFORTS = (
-    (30_000, Effort(4, 64, 800)),
-    (120_000, Effort(2, 48, 800)),
+    (30_000, Effort(4, 48, 500)),
+    (120_000, Effort(2, 48, 500)),
     (np.inf, Effort(1, 32, 500)),
 )
 
@@ -50,6 +50,34 @@ class Themes:
         return (features[:, self.outside] - self.centre) @ self.axes
 
 
+class Reading:
+    """A table as one group of columns has read it, from which each column gets its evidence."""
+
+    def __init__(
+        self,
+        group: Group,
+        part: Encoded,
+        said: Opinions,
+        own: Floats,
+        heard: Floats,
+        learning: bool,
+    ) -> None:
+        self.group, self.said, self.own, self.heard = group, said, own, heard
+        self.owners, self.n_numbers, self.learning = owners_of(part), part.n_numbers, learning
+        self.keys = group.register.keys_of(part)
+
+    def evidence(self, place: int, rows: Rows) -> Evidence:
+        own, heard, others = self.own[rows], self.heard[rows], self.owners != place
+        variances = self.said.average.variances
+        return Evidence(
+            inputs=np.hstack([own[:, others], heard]),
+            warped=np.hstack([self.group.warp.apply(own)[:, others], heard]),
+            early=self.said.of(place, rows),
+            variance=variances[rows, place].astype(np.float64) if place < self.n_numbers else None,
+            copies=self.group.register.copies(self.keys[rows], place, self.learning),
+        )
+
+
 class Model:
     def __init__(self, table: Encoded, seed: int) -> None:
         # A row takes a guess for each number and for each category of each column.
@@ -71,13 +99,15 @@ class Model:
         self.themes = [Themes.learn(features, ~np.isin(self.owners, each)) for each in groups]
         self.columns: dict[int, ColumnModel] = {}
         for (group, opinions), themes in zip(learnt, self.themes, strict=True):
-            own, heard = features_of(columns_of(table, group.columns)), themes.of(features)
-            missing = np.isnan(own)
+            part = columns_of(table, group.columns)
+            own, heard = features_of(part), themes.of(features)
+            missing, reading = np.isnan(own), Reading(group, part, opinions, own, heard, True)
             for place, index in enumerate(group.columns.tolist()):
                 progress.report(0.5 + 0.5 * len(self.columns) / table.n_columns)
-                own[missing], rows = opinions.without(place), np.flatnonzero(self.known[:, index])
-                seen = self._evidence(table, group, opinions, own[rows], heard[rows], place, rows)
-                self.columns[index] = ColumnModel(seen, _target(table, index, rows), effort, rng)
+                own[missing] = opinions.average.without[:, place]
+                rows = np.flatnonzero(self.known[:, index])
+                seen, target = reading.evidence(place, rows), _target(table, index, rows)
+                self.columns[index] = ColumnModel(seen, target, effort, rng)
 
     @property
     def block(self) -> int:
@@ -91,40 +121,20 @@ class Model:
         table = on_grid(table)
         asked, features = self._early(table)
         for group, opinions, themes in zip(self.groups, asked, self.themes, strict=True):
-            own, heard = features[:, ~themes.outside], themes.of(features)
+            part, own = columns_of(table, group.columns), features[:, ~themes.outside]
+            reading = Reading(group, part, opinions, own, themes.of(features), False)
             for place, index in enumerate(group.columns.tolist()):
                 if len(rows := np.flatnonzero(wanted[:, index])):
-                    gaps = self._evidence(
-                        table, group, opinions, own[rows], heard[rows], place, rows
-                    )
-                    yield index, rows, self.columns[index].forecast(gaps)
+                    yield index, rows, self.columns[index].forecast(reading.evidence(place, rows))
 
     def _early(self, table: Encoded) -> tuple[list[Opinions], Floats]:
         """Each group's opinions of the gaps, and all features filled by them, group by group."""
-        parts = [columns_of(table, group.columns) for group in self.groups]
-        asked = [group.ask(part) for group, part in zip(self.groups, parts, strict=True)]
-        return asked, np.hstack(
-            [each.filled(part) for each, part in zip(asked, parts, strict=True)]
-        )
-
-    def _evidence(
-        self,
-        table: Encoded,
-        group: Group,
-        opinions: Opinions,
-        own: Floats,
-        heard: Floats,
-        place: int,
-        rows: Rows,
-    ) -> Evidence:
-        index = group.columns[place]
-        others = self.owners[np.isin(self.owners, group.columns)] != index
-        return Evidence(
-            inputs=np.hstack([own[:, others], heard]),
-            warped=np.hstack([group.warp.apply(own)[:, others], heard]),
-            early=opinions.of(place, rows),
-            variance=opinions.variance(place, rows) if index < table.n_numbers else None,
-        )
+        asked, filled = [], []
+        for group in self.groups:
+            part = columns_of(table, group.columns)
+            asked.append(group.ask(part))
+            filled.append(asked[-1].average.filled(part))
+        return asked, np.hstack(filled)
 
 
 def _target(table: Encoded, index: int, rows: Rows) -> Floats:

@@ -4,7 +4,7 @@ import numpy as np
 
 from imputers.columns import CategoryColumn, Floats, NumberColumn
 from imputers.explanation import Donors, Layer, Reasons, Term
-from imputers.mosaic.column import LAYERS, ColumnModel, Forecast
+from imputers.mosaic.column import LAYERS, Forecast
 from imputers.mosaic.model import Model
 
 MOST_DONORS = 10
@@ -19,7 +19,7 @@ def reasons_for(
     drawn: float | None,
 ) -> Reasons:
     fitted = model.columns[index]
-    weights, said = _by_layer(fitted, forecast)
+    weights, said = _by_layer(forecast)
     shares = {name: f"{name} {weight:.0%}" for name, weight in weights.items() if weight >= 0.005}
     listed = ", ".join(shares[name] for name in sorted(shares, key=lambda name: -weights[name]))
     blend = (
@@ -58,15 +58,13 @@ def reasons_for(
     )
 
 
-def _by_layer(
-    fitted: ColumnModel, forecast: Forecast
-) -> tuple[dict[str, float], dict[str, Floats]]:
+def _by_layer(forecast: Forecast) -> tuple[dict[str, float], dict[str, Floats]]:
     """Each layer's weight, and what its experts say together."""
-    members = {name: np.equal(LAYERS, name) for name in LAYERS}
-    return (
-        {name: float(fitted.weights[own].sum()) for name, own in members.items()},
-        {
-            name: np.average(forecast.experts[own, 0], 0, fitted.weights[own] + 1e-15)
-            for name, own in members.items()
-        },
-    )
+    weights, said = {}, {}
+    for name in dict.fromkeys(LAYERS):
+        own = np.equal(LAYERS, name)
+        weights[name] = float(forecast.weights[own].sum())
+        said[name] = np.average(forecast.experts[own, 0], 0, forecast.weights[own, 0] + 1e-15)
+    if not weights[LAYERS[0]]:  # most rows have no copy, and then that layer says nothing
+        del weights[LAYERS[0]], said[LAYERS[0]]
+    return weights, said

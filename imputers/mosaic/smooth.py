@@ -4,13 +4,12 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg import lapack
 
 from imputers.columns import Floats
 
 PENALTIES = (1e-4, 0.1, 1, 4, 15, 60, 250, 1e3, 1e4)
-NOISES = (0.03, 0.3)
-MOST_ANCHORS = 800
 
 
 @dataclass(frozen=True)
@@ -58,25 +57,32 @@ class Process:
 
     @classmethod
     def learn(
-        cls, inputs: Floats, target: Floats, gains: Floats, most: int, rng: np.random.Generator
+        cls,
+        inputs: Floats,
+        target: Floats,
+        gains: Floats,
+        unexplained: float,
+        anchors: NDArray[np.intp],
     ) -> tuple[Self, Floats]:
-        """The process, and its held-out guesses. Inputs count by the forest's `gains`."""
-        relevance = np.sqrt(gains / (gains.sum() + 1e-12) + 1e-4)
-        stretch = np.sqrt(relevance / relevance.sum()) / inputs.std(axis=0).clip(0.7) / 2
-        chosen, level = rng.permutation(len(inputs))[:most], target.mean(axis=0)
-        self = cls(stretch, inputs[chosen] * stretch, target[chosen] - level, level)
-        likeness, fits = self._likeness(inputs[chosen]), []
-        for noise in NOISES:
-            noisy = likeness.copy().T
-            noisy.flat[:: len(chosen) + 1] += noise
-            root = lapack.dpotrf(noisy, lower=True, overwrite_a=True)[0]
-            root = lapack.dtrtri(root, lower=True, overwrite_c=True)[0]
-            loads = root.T @ (root @ self.loads)
-            fits.append((loads, loads / np.einsum("ij,ij->j", root, root)[:, None]))
-        loads, misses = min(fits, key=lambda fit: np.sum(fit[1] ** 2))
-        self, held_out = replace(self, loads=loads), np.empty(target.shape)
-        others = np.setdiff1d(np.arange(len(inputs)), chosen)
-        held_out[chosen], held_out[others] = target[chosen] - misses, self.predict(inputs[others])
+        """The process, and its held-out guesses.
+
+        The other layers spare it a search: inputs count by the forest's `gains`, and the noise
+        follows the share of the variance that they leave `unexplained`.
+        """
+        relevance = (gains / (gains.sum() + 1e-12) + 1e-4) ** 0.75
+        stretch = np.sqrt(relevance / relevance.sum() / 2) / inputs.std(axis=0).clip(0.7)
+        level = target.mean(axis=0)
+        self = cls(stretch, inputs[anchors] * stretch, target[anchors] - level, level)
+        likeness = self._likeness(inputs[anchors])
+        likeness.flat[:: len(anchors) + 1] += 0.003 + 0.8 * unexplained
+        root = lapack.dpotrf(likeness.T, lower=True, overwrite_a=True)[0]
+        root = lapack.dtrtri(root, lower=True, overwrite_c=True)[0]
+        self, held_out = replace(self, loads=root.T @ (root @ self.loads)), np.empty(target.shape)
+        others = np.delete(np.arange(len(inputs)), anchors)
+        held_out[anchors] = (
+            target[anchors] - self.loads / np.einsum("ij,ij->j", root, root)[:, None]
+        )
+        held_out[others] = self.predict(inputs[others])
         return self, held_out
 
     def predict(self, inputs: Floats) -> Floats:
@@ -84,10 +90,9 @@ class Process:
         return np.vstack([self._likeness(block) @ self.loads for block in blocks]) + self.level
 
     def _likeness(self, inputs: Floats) -> Floats:
+        """The rational quadratic kernel: one over one plus the squared distance."""
         points = inputs * self.stretch
-        squares = (-2 * points) @ self.anchors.T
-        # The small floor keeps rounding errors from growing under the root.
-        squares += np.sum(points**2, axis=1)[:, None] + 1e-5
-        squares += np.sum(self.anchors**2, axis=1)
-        distances = np.sqrt(np.abs(squares, out=squares), out=squares)
-        return np.exp(np.negative(distances, out=distances), out=distances)
+        apart = (-2 * points) @ self.anchors.T
+        apart += np.sum(points**2, axis=1)[:, None] + 1
+        apart += np.sum(self.anchors**2, axis=1)
+        return np.reciprocal(apart, out=apart)
