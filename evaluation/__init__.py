@@ -10,6 +10,7 @@ from evaluation.grids import PRESETS, Combination, Grid, Preset
 from evaluation.injection import MECHANISMS, MODELS, Gaps, inject
 from evaluation.metrics import METRICS, Metric
 from evaluation.patterns import PATTERNS
+from evaluation.pooling import multiple_imputations, pool
 from evaluation.scoring import confusion, score, score_columns
 from evaluation.statistics import intervals, paired_tests
 from evaluation.summaries import MetricTable, metric_table, skipped, timings, win_shares
@@ -36,7 +37,9 @@ __all__ = [
     "intervals",
     "method_label",
     "metric_table",
+    "multiple_imputations",
     "paired_tests",
+    "pool",
     "score",
     "score_columns",
     "skipped",

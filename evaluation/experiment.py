@@ -132,6 +132,8 @@ class Experiment:
 
     def checked(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The frame with this experiment's categorical columns; refused if it is another table."""
+        if table_digest(frame) == self.digest:
+            return frame
         frame = frame.copy(deep=False)
         for position, (name, column) in enumerate(frame.items()):
             if name in self.categorical and role_of(column).kind != "categorical":

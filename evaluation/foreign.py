@@ -55,6 +55,8 @@ def _plain(table: pd.DataFrame, column: NumberColumn | CategoryColumn) -> pd.Ser
 
 def _transformed(transformer: Any, given: pd.DataFrame) -> pd.DataFrame:
     """The transformer's output, in the order of its input. Added columns are dropped."""
+    if not given.columns.is_unique:
+        given = given.set_axis(range(given.shape[1]), axis=1)
     if hasattr(transformer, "fit_transform"):
         result = pd.DataFrame(transformer.fit_transform(given.copy()))
     else:

@@ -96,6 +96,8 @@ def best_of(wide: pd.DataFrame, metric: Metric) -> list[str]:
 def grouped(scores: pd.DataFrame, metric: str, by: By) -> Iterator[tuple[tuple, pd.DataFrame]]:
     """Each group's values, and its scores as masks × methods, where any method has one."""
     metric_of(metric)
+    if scores.duplicated(["method", *MASK]).any():
+        raise InputError("The scores hold a run twice. Take one comparison at a time.")
     if "combination" in _names(by):
         scores = with_combination(scores)
     if unknown := [name for name in _names(by) if name not in (*AXES, "combination")]:

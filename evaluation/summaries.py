@@ -41,7 +41,9 @@ def timings(scores: pd.DataFrame) -> pd.DataFrame:
     """For each method: mean and total CPU seconds, runs, failures and fallbacks."""
     failed = scores["status"] == "failed"
     made = scores.assign(
-        ran=scores["status"] == "ok", failed=failed, reason=scores["reason"].where(failed)
+        ran=scores["status"] == "ok",
+        failed=failed,
+        reason=scores["reason"].astype("str").where(failed),
     ).groupby("method", sort=False)
     return (
         made.agg(

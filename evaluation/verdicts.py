@@ -65,7 +65,7 @@ def _sentence(scores: pd.DataFrame, ranking: pd.DataFrame, leaders: list[str], k
         return f"No method has a score for {metric.label} on every mask. Choose another metric."
     best, *tied = ("the plain mean" if name == "mean" else method_label(name) for name in leaders)
     best = "The plain mean" if leaders[0] == "mean" else best
-    figure = f"{metric.label} {ranking.at[0, 'mean']:.3g}, {metric.direction}"
+    figure = f"{metric.label} {round(ranking.at[0, 'mean'], 6) + 0.0:.3g}, {metric.direction}"
     if ((ranking["missing"] == 0).sum()) == 1:
         return f"{best} is the only method with a score on every mask ({figure})."
     if ranking["p_holm"].isna().all():

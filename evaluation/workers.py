@@ -1,12 +1,14 @@
 """Run a comparison on this machine: here at once, and in further processes if they will pay."""
 
 import pickle
+import signal
 import threading
 import time
 from collections import deque
 from concurrent.futures import Future
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import replace
+from functools import cache
 from queue import SimpleQueue
 from typing import Any
 
@@ -22,10 +24,10 @@ WORTH_STARTING = 4.0  # seconds of work left; a process takes about two to impor
 MANY_CELLS = 5_000_000  # over all runs: long work whatever the methods are
 MEMORY_FOR_WORKERS = 4e9
 BYTES_PER_CELL = 100  # a worker's copies of the table, and a method's own arrays
-IDLE_SECONDS = 5  # after which a worker leaves, should this process have been killed
+IDLE_SECONDS = 10  # after which a worker leaves, should this process have been killed
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
-_bench_of_worker: list[Bench] = []  # filled in worker processes only
+_packed_bench: list[bytes] = []  # filled in worker processes only
 
 
 def default_workers(cells: int) -> int:
@@ -96,10 +98,14 @@ class _Helpers:
             return
         try:
             bench = packed(self.ledger.bench)
-        except (pickle.PicklingError, TypeError):
+        except Exception:
             return  # a transformer that cannot travel runs here, to the same result
         self.pool = loky.ProcessPoolExecutor(
-            count, timeout=IDLE_SECONDS, initializer=_unpack, initargs=(bench,), env=ONE_THREAD
+            count,
+            timeout=IDLE_SECONDS,
+            initializer=_start_worker,
+            initargs=(bench,),
+            env=ONE_THREAD,
         )
         for _ in range(2 * count):
             self._give()
@@ -132,9 +138,15 @@ class _Helpers:
             self._give()
 
 
-def _unpack(bench: bytes) -> None:
-    _bench_of_worker.append(pickle.loads(bench))
+def _start_worker(bench: bytes) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is the caller's, which then ends this one
+    _packed_bench.append(bench)
+
+
+@cache
+def _bench() -> Bench:
+    return pickle.loads(_packed_bench[0])
 
 
 def _run(task: Task) -> list[Row]:
-    return _bench_of_worker[0].run(task)
+    return _bench().run(task)

@@ -113,7 +113,7 @@ def judge(claims: Sequence[Claim], scores: pd.DataFrame) -> list[dict[str, objec
 
 _LEAVES = (
     "The paper is silent on small leaves. Ours borrow rows from their ancestors, in DMI as in EDI, "
-    "which may leave the early layer less to repair."
+    "which may leave the early layer less to repair. DMI's leaves hold complete rows only."
 )
 _ONE_TREE = (
     "The single tree is grown for the class column, and its small leaves are treated like those "

@@ -16,7 +16,10 @@ def beside_the_mean(method, frame=FRAME):
     return compare(frame, [method], ratios=[0.1], repeats=1, workers=1).iloc
 
 
-@pytest.mark.parametrize("frame", [FRAME, sample("penguins"), sample("auto_mpg"), sample("bupa")])
+@pytest.mark.parametrize(
+    "frame",
+    [FRAME, FRAME.set_axis(list("aabbcde"), axis=1), sample("penguins"), sample("auto_mpg")],
+)
 @pytest.mark.parametrize(
     "method",
     [

@@ -1,3 +1,5 @@
+from io import StringIO
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -142,6 +144,12 @@ def test_nothing_to_rank_is_said_so():
     assert paired_tests(scores).empty
     numbers = compare(related()[["age", "height"]], "median", repeats=2)
     assert "Choose another metric" in verdict(numbers, "accuracy").sentence
+
+
+def test_scores_read_back_from_csv_give_the_same_verdict_and_doubled_ones_none():
+    assert verdict(pd.read_csv(StringIO(SCORES.to_csv()))).sentence == verdict(SCORES).sentence
+    with pytest.raises(InputError, match="a run twice"):
+        verdict(pd.concat([SCORES, SCORES]))
 
 
 @pytest.mark.parametrize("settings", [{"metric": "luck"}, {"by": "luck"}, {"reference": "luck"}])
