@@ -59,7 +59,8 @@ class C45Classifier(ClassifierMixin, BaseEstimator):
             if types.is_bool_dtype(column) or not types.is_numeric_dtype(column)
         }
         values = self._values(frame)
-        if not values.size or not np.isfinite(values).all() or pd.isna(y).any():
+        unlabelled = ~np.isfinite(y) if y.dtype.kind == "f" else pd.isna(y)
+        if not values.size or not np.isfinite(values).all() or unlabelled.any():
             raise InputError("C4.5 needs rows with no NaN or inf. Fill or drop the others first.")
         check_classification_targets(y)
         self.classes_, self.labels_ = np.unique(y, return_inverse=True)

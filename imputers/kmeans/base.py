@@ -28,7 +28,8 @@ MOST_ROWS = 20_000
 K_SETTING = Setting("k", "Clusters (k)", "How many groups the rows are sorted into.", int, 1, 20)
 SOURCE = "Mohamed, Hashem and Abdelsamea (2014)."
 
-NO_NUMBER = "no number in the row to go by: column mean or mode"
+NO_NUMERICAL_COLUMN = "no numerical column: column mode"
+NO_NUMBER_IN_ROW = "no number in the row to go by: column mean or mode"
 FEW_COMPLETE = "fewer complete rows than k: clusters of all rows, with means in their gaps"
 
 
@@ -111,13 +112,13 @@ class KMeansImputer(Imputer):
         for index, (column, gaps) in enumerate(zip(columns, unknown.T, strict=True)):
             column[gaps] = self._offers(index)[clusters[gaps]]
         few = unknown[rows].sum() if self.few_complete_ else 0
-        return Fill(filled, {NO_NUMBER: unknown[lost].sum(), FEW_COMPLETE: few})
+        return Fill(filled, {_without_numbers(table): unknown[lost].sum(), FEW_COMPLETE: few})
 
     def _explain(self, row: Encoded, index: int) -> Reasons:
         column, offers = self.encoding_.columns[index], self._offers(index)
         if np.isnan(row.numbers).all():
             chosen, why = -1, "The row has no number to place it in a cluster. Over the whole table"
-            details: dict[str, Any] = {"fallback": NO_NUMBER}
+            details: dict[str, Any] = {"fallback": _without_numbers(row)}
         else:
             choice = self._choose(on_grid(row).numbers, self.centroids_)
             chosen = int(choice.clusters[-1, 0])
@@ -161,3 +162,7 @@ class KMeansImputer(Imputer):
             filled[..., index] = np.where(np.isnan(numbers[:, index]), offers, observed)
         names = tuple(column.name for column in columns)
         return ClusterHistory(names, centroids, self.rows_, self.clusters_, rows, clusters, filled)
+
+
+def _without_numbers(table: Encoded) -> str:
+    return NO_NUMBER_IN_ROW if table.n_numbers else NO_NUMERICAL_COLUMN

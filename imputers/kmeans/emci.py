@@ -34,8 +34,8 @@ class EMCI(KMeansImputer):
         chosen = choice.clusters[-1, 0]
         assert choice.visits is not None
         return (
-            f"The row spent {choice.visits[chosen]} of the clustering's {len(choice.clusters)} "
-            f"steps in cluster {chosen + 1} of {len(choice.distances)}, and no more in any other"
+            f"The row visited cluster {chosen + 1} of {len(choice.distances)} most, "
+            f"in {choice.visits[chosen]} of the clustering's {len(choice.clusters)} steps"
         )
 
 

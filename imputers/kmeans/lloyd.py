@@ -36,7 +36,7 @@ def follow(numbers: Floats, run: Floats, carry: bool) -> tuple[Labels, Floats]:
 
     Gaps are left out of a distance. With `carry`, they hold the previous step's fill instead.
     """
-    clusters, squares = np.empty((len(run), len(numbers)), np.int32), np.empty(run.shape[1])
+    clusters, squares = np.empty((len(run), len(numbers)), np.int32), np.zeros(run.shape[1])
     _follow(numbers, run, carry, clusters, squares)
     return clusters, np.sqrt(squares)
 

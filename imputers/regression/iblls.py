@@ -9,6 +9,7 @@ from imputers.columns import Floats
 from imputers.encoding import Encoded
 from imputers.errors import InputError
 from imputers.explanation import Donors, Reasons
+from imputers.grid import STEPS
 from imputers.regression.base import NumbersFirst
 from imputers.regression.local import Ints, Neighbourhood
 from imputers.regression.nearest import donor_rows
@@ -17,7 +18,7 @@ from imputers.wording import regression_sentence, regression_terms, rows_of, spe
 K_GRID = (15, 30, 60, 120, 240)
 THRESHOLD_GRID = (0.0, 0.1, 0.3, 0.6)
 TRIAL_CELLS = 300
-MOST_ROUNDS = 5
+MOST_ROUNDS = 3  # neighbours keep changing places, and later rounds gain nothing
 TOLERANCE = 0.05  # the NRMSE between two rounds' fills
 
 
@@ -108,8 +109,11 @@ class IBLLS(NumbersFirst):
             self.threshold_ = min(THRESHOLD_GRID, key=lambda threshold: error(self.k_, threshold))
 
     def _estimates(self, parts: Floats, targets: Ints) -> Floats:
+        """Held near the observed range, so that a wild fill doesn't mislead the next round."""
         low, high = self.bounds_
-        return np.clip(np.nansum(parts, axis=1), low[targets], high[targets])
+        return np.clip(
+            np.nansum(parts, axis=1), low[targets] - 1 / STEPS, high[targets] + 1 / STEPS
+        )
 
     def _fill_numbers(self, numbers: Floats) -> Floats:
         unknown = np.isnan(numbers)

@@ -56,7 +56,7 @@ def _way(
     if len(tree) == 1:
         return f"no split helps, so the row uses all {rows_of(tree.sizes[0])}."
     group = rows_of(tree.sizes[nodes].sum())
-    if len(nodes) == 1:
+    if len(nodes) == 1 and nodes[0] != 0:
         path = tree.path(nodes[0])
         rule = merged_rule(
             [
