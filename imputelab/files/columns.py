@@ -14,32 +14,11 @@ from imputelab.files.labels import in_order, usual_spellings
 from imputelab.files.numbers import read_numbers
 from imputelab.files.settings import ReadSettings
 from imputelab.files.spelling import Spelling
+from imputelab.files.table import Column, Form
 from imputers import roles
 from imputers.errors import InputError
 
 SPELLING_SAMPLE = 1_000
-
-
-@dataclass(frozen=True)
-class Column:
-    """What the user is told about a column."""
-
-    name: str
-    role: roles.Kind
-    reason: str
-    gaps: int
-    missing_codes: dict[str, int]  # tokens read as gaps, beside empty cells
-    suspects: dict[str, int]  # tokens that might be gaps, read as values
-    unused: int  # cells that stay as written, and are neither used nor filled
-
-
-@dataclass(frozen=True)
-class Form:
-    """What it takes to write a column back."""
-
-    spelling: Spelling
-    as_written: pd.Series  # by row, the text of cells for which the frame holds something else
-    kind: Kind = Kind.TEXT  # how a typed format stores most of its cells
 
 
 @dataclass(frozen=True)

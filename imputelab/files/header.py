@@ -110,7 +110,8 @@ class Body:
         others = [self._numbers(other) for other in self.rows if other is not row]
         if len(numbers) > (3 if len(steps) == 1 else 6):
             alike = (_steps(other) for other in others if len(other) > 3)
-            return not any(all(step * max(steps) > 0 for step in other) for other in alike)
+            if not any(all(step * max(steps) > 0 for step in other) for other in alike):
+                return True
         counted = steps == {1} and min(numbers.values()) in (0, 1)
         if not (counted or all(map(_is_year, numbers.values()))):
             return False

@@ -92,6 +92,7 @@ def _load(data: bytes) -> pa.Table:
     batches, size = [], 0
     for batch in file.iter_batches(batch_size=max(50_000 // max(len(schema), 1), 500)):
         LIMITS.check_unpacked(size := size + batch.nbytes)
+        batch.validate(full=True)
         batches.append(batch)
     return pa.Table.from_batches(batches, schema)
 

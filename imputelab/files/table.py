@@ -5,11 +5,34 @@ from typing import Literal
 
 import pandas as pd
 
-from imputelab.files.columns import Column, Form
-from imputelab.files.grid import Rows
+from imputelab.files.grid import Kind, Rows
 from imputelab.files.settings import Guesses, ReadSettings
+from imputelab.files.spelling import Spelling
+from imputers import roles
 
 Format = Literal["text", "xlsx", "xlsm", "xls", "ods", "parquet"]
+
+
+@dataclass(frozen=True)
+class Column:
+    """What the user is told about a column."""
+
+    name: str
+    role: roles.Kind
+    reason: str
+    gaps: int
+    missing_codes: dict[str, int]  # tokens read as gaps, beside empty cells
+    suspects: dict[str, int]  # tokens that might be gaps, read as values
+    unused: int  # cells that stay as written, and are neither used nor filled
+
+
+@dataclass(frozen=True)
+class Form:
+    """What it takes to write a column back."""
+
+    spelling: Spelling
+    as_written: pd.Series  # by row, the text of cells for which the frame holds something else
+    kind: Kind = Kind.TEXT  # how a typed format stores most of its cells
 
 
 @dataclass(frozen=True, eq=False)

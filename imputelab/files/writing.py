@@ -5,13 +5,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from imputelab.files.columns import Form
 from imputelab.files.export import dotted, frame_bytes
 from imputelab.files.fills import Fills
 from imputelab.files.grid import Kind, typed_value
 from imputelab.files.parquet import filled_parquet, parquet_columns
 from imputelab.files.saving import TEXT_SUFFIXES, check_place, write_whole
-from imputelab.files.table import TableFile
+from imputelab.files.table import Form, TableFile
 from imputelab.files.write_text import filled_text
 from imputelab.files.write_workbook import filled_workbook
 from imputers import progress

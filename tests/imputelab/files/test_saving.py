@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -41,7 +42,8 @@ def test_a_killed_run_leaves_nothing(tmp_path):
         "import os, sys; from imputelab.files import write_whole;"
         "os.fsync = lambda file: os.kill(os.getpid(), 9); write_whole(sys.argv[1], b'data')"
     )
-    run = subprocess.run([sys.executable, "-c", script, tmp_path / "out.csv"], check=False)
+    command = [sys.executable, "-c", script, tmp_path / "out.csv"]
+    run = subprocess.run(command, cwd=Path(__file__).parents[3], check=False)
     assert (run.returncode, list(tmp_path.iterdir())) == (-9, [])
 
 
