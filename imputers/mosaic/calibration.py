@@ -91,9 +91,13 @@ class Temper:
     @classmethod
     def learn(cls, shares: Floats, truth: Floats) -> Self:
         def cost(temper: Temper) -> float:
-            surprise = -np.log(temper.apply(shares)[truth > 0]).sum()
+            chances = temper.apply(shares)
+            # The likeliest category's chance is the one that is shown, so it counts on its own.
+            shown = np.where(right, chances.max(axis=1), 1 - chances.max(axis=1)).clip(1e-12)
+            surprise = -np.log(shown).sum() - np.log(chances[truth > 0]).sum() / 4
             return float(surprise + 4 * np.log(temper.power) ** 2)
 
+        right = shares.argmax(axis=1) == truth.argmax(axis=1)
         floor = (truth.sum(axis=0) + 1) / (len(truth) + truth.shape[1]) / (len(truth) + 1)
         return min((cls(power, floor) for power in POWERS), key=cost)
 

@@ -1,12 +1,13 @@
 """Everything that Mosaic learns about one column: the later layers, their blend and its errors."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from imputers.columns import Codes, Floats
 from imputers.mosaic.blend import blend_weights
 from imputers.mosaic.calibration import Errors, Temper, as_shares
+from imputers.mosaic.effects import Effects
 from imputers.mosaic.forest import Forest
 from imputers.mosaic.smooth import Linear, Process
 from imputers.mosaic.twins import Copies, Trust
@@ -33,6 +34,11 @@ class Evidence:
     early: Floats  # the ensembles' guesses: ensembles by cells by categories
     variance: Floats | None  # theirs, for a number
     copies: Copies
+    codes: Codes  # for a number, the row's categories in the columns that have many
+
+    def widened(self, more: Floats) -> "Evidence":
+        inputs, warped = np.hstack([self.inputs, more]), np.hstack([self.warped, more])
+        return replace(self, inputs=inputs, warped=warped)
 
 
 @dataclass(frozen=True)
@@ -64,17 +70,15 @@ class ColumnModel:
         self.numerical, self.level = seen.variance is not None, target.mean(axis=0)
         self.low, self.high = target.min(), target.max()
         self.slots, self.amounts = target.argmax(axis=1).astype(np.int32), target.sum(axis=1)
+        self.effects, effects = Effects.learn(seen.codes, self.amounts, rng)
+        seen = seen.widened(effects)
         self.linear, linear = Linear.learn(seen.inputs, target)
-        inputs = self._with_trend(seen.inputs, self.linear.predict(seen.inputs))
-        self.forest = Forest(inputs, self.slots, self.amounts, effort.trees, rng)
-        leaves = self.forest.leaves(inputs, learnt=True)
+        self.forest = Forest(seen.inputs, self.slots, self.amounts, effort.trees, rng)
+        leaves = self.forest.leaves(seen.inputs, learnt=True)
         forest = self.forest.average(leaves, self.slots, self.amounts, len(self.level))
         others = (target.sum(axis=0) - target) / max(len(target) - 1, 1)
         errors = [np.sum((each - target) ** 2) for each in (others, forest, linear)]
-        gains, unexplained = (
-            self.forest.gains[: seen.inputs.shape[1]],
-            min(errors) / (errors[0] + 1e-9),
-        )
+        gains, unexplained = self.forest.gains, min(errors) / (errors[0] + 1e-9)
         anchors = rng.permutation(len(target))[: effort.anchors]
         self.process, process = Process.learn(seen.warped, target, gains, unexplained, anchors)
         experts = self._experts(seen, forest, process, linear, others)
@@ -92,8 +96,9 @@ class ColumnModel:
             self.temper = Temper.learn(blend, target)
 
     def forecast(self, asked: Evidence) -> Forecast:
+        asked = asked.widened(self.effects.predict(asked.codes))
         linear = self.linear.predict(asked.inputs)
-        leaves = self.forest.leaves(self._with_trend(asked.inputs, linear))
+        leaves = self.forest.leaves(asked.inputs)
         forest = self.forest.average(leaves, self.slots, self.amounts, len(self.level))
         process, level = (
             self.process.predict(asked.warped),
@@ -126,9 +131,6 @@ class ColumnModel:
         count = len(self.slots)
         rows = np.arange(count, dtype=np.int32)
         return self.forest.average(forecast.leaves, rows, np.ones(count), count)[0]
-
-    def _with_trend(self, inputs: Floats, linear: Floats) -> Floats:
-        return np.hstack([inputs, linear[:, np.argsort(-self.level, kind="stable")[:8]]])
 
     def _experts(self, cells: Evidence, *later: Floats) -> Floats:
         experts = np.concatenate([[cells.copies.mean], cells.early, later])

@@ -13,7 +13,7 @@ from imputers import progress
 from imputers.columns import Codes, Floats
 from imputers.encoding import Encoded
 from imputers.mosaic.features import Warp, columns_of, features_of, owners_of, starts
-from imputers.mosaic.mixtures import Guesses, Mixtures
+from imputers.mosaic.mixtures import Guesses, Half, Mixtures
 from imputers.mosaic.twins import Register
 
 MOST_TOGETHER = 32
@@ -30,9 +30,13 @@ def related_groups(table: Encoded) -> list[NDArray[np.intp]]:
     owners = owners_of(table)
     few = np.arange(len(owners)) - np.searchsorted(owners, owners) < 4
     features, first = features_of(table)[:, few], starts(np.bincount(owners[few]))[:-1]
+    known = 1.0 - np.isnan(features)
     features = np.nan_to_num(features - np.nanmean(features, axis=0))
     features /= np.linalg.norm(features, axis=0) + 1e-9
     likeness = np.abs(features.T @ features)
+    # Columns brought together by a chance correlation would flatter each other's held-out guesses.
+    chance = np.tanh(np.sqrt(2 * np.log(10 * len(likeness)) / (known.T @ known - 3).clip(1)))
+    likeness[likeness < chance] = 0
     likeness = np.maximum.reduceat(np.maximum.reduceat(likeness, first), first, axis=1)
     distances = (1 - likeness[np.triu_indices(table.n_columns, 1)]).round(9).clip(0)
     order = leaves_list(linkage(distances, "ward")).astype(np.intp)
@@ -49,14 +53,14 @@ def _grains(table: Encoded, n_pairs: int) -> list[Codes]:
 
 
 def _tiles(
-    table: Encoded, whole: Mixtures, n_components: Codes, rng: np.random.Generator
+    table: Encoded, halves: list[Half], n_components: Codes, rng: np.random.Generator
 ) -> tuple[list[Mixtures], Guesses]:
     """Members found in each half of the rows, and what they guess for the other half."""
-    half = rng.permutation(len(table)) % 2 == 0
+    half = halves[0].rows
     with progress.span(0.0, 0.5):
-        first, second_half = Mixtures.tiled(table, whole, n_components, half, rng)
+        first, second_half = Mixtures.tiled(table, halves[0], n_components, rng)
     with progress.span(0.5, 1.0):
-        second, first_half = Mixtures.tiled(table, whole, n_components, ~half, rng)
+        second, first_half = Mixtures.tiled(table, halves[1], n_components, rng)
     rows = half, half, half[np.nonzero(np.isnan(features_of(table)))[0]]
     joined = []
     for own, a, b in zip(rows, *(vars(g).values() for g in (first_half, second_half)), strict=True):
@@ -102,11 +106,14 @@ class Group:
         part, learnt = columns_of(table, columns), []
         warp = Warp.learn(part.numbers)
         for half, view in enumerate([part, warp.view(part)]):
-            whole, guesses = Mixtures.whole(view)
-            learnt.append(([whole], guesses))
+            whole, split = Mixtures.whole(view, 6), rng.permutation(len(view)) % 2 == 0
+            learnt.append(([whole], whole.hold_out(view, np.ones((len(view), 1), np.float32))))
+            halves = [
+                Half(rows, Mixtures.whole(view.take(rows), 3), whole) for rows in (split, ~split)
+            ]
             for start, end, grain in zip((0, 0.1), (0.1, 0.5), _grains(part, n_pairs), strict=True):
                 with progress.span(half / 2 + start, half / 2 + end):
-                    learnt.append(_tiles(view, whole, grain, rng))
+                    learnt.append(_tiles(view, halves, grain, rng))
         self = cls(columns, warp, [ensemble for ensemble, _ in learnt], Register(part))
         missing = np.nonzero(np.isnan(features_of(part)))[1]
         return self, self._unwarped(part, [guesses for _, guesses in learnt], missing)

@@ -12,6 +12,7 @@ from imputers.encoding import Encoded
 MOST_TRAITS = 16
 GRID = 2.0**-22
 FARTHEST = 1e3
+SHIFTS = (0.05, 0.15, 0.4, 1.0, 2.5)  # as shares of a typical value's height above the lowest
 
 
 def on_grid(table: Encoded) -> Encoded:
@@ -74,12 +75,14 @@ class Warp:
     @classmethod
     def learn(cls, numbers: Floats) -> Self:
         """Choose each shift by Box and Cox's likelihood."""
-        shifts, found = np.array([0.15, 0.3, 0.6, 1.2, 2.4]), []
+        found = []
         for index, column in enumerate(numbers.T):
             values = column[~np.isnan(column)]
             if len(np.unique(values)) < 5:
                 continue
-            logs = np.log(values - values.min() + shifts[:, None])
+            above = values - values.min()
+            shifts = np.median(above[above > 0]) * np.array(SHIFTS)
+            logs = np.log(above + shifts[:, None])
             costs = np.log(logs.std(axis=1)) + logs.mean(axis=1)
             best = costs.argmin()
             if costs[best] < np.log(values.std()) - 0.01:

@@ -9,11 +9,8 @@ import numpy as np
 from imputers.columns import Codes, Floats
 from imputers.mosaic.compiled import Singles, kernel
 
-BAG = 0.75
-TRIES = 0.5
-SMALLEST = 4
-SMALLEST_CAT = 3
-MOST_TRIES = 12
+MOST_TRIES = 12  # random cuts to choose from at a node; else one for every second feature
+SMALLEST_SPLIT = 6
 # A leaf keeps so many of its rows if they agree, and so many if they only look alike.
 FEW, MANY = 4, 200
 
@@ -30,7 +27,7 @@ class Forest:
         rng: np.random.Generator,
     ) -> None:
         n_rows, width = features.shape
-        bagged = max(int(BAG * n_rows), 1)
+        bagged = max(3 * n_rows // 4, 1)
         # Trees take turns to leave out each part of a shuffle, so every row is left out as often.
         orders = rng.permuted(np.tile(np.arange(n_rows, dtype=np.int32), (n_trees // 4, 1)), axis=1)
         turns = [np.roll(orders, turn * n_rows // 4, axis=1) for turn in range(4)]
@@ -39,13 +36,13 @@ class Forest:
         # A node is (feature, left child), or for a leaf (-1 - rows in it, their first place).
         nodes = np.empty((2 * self.rows.size, 2), np.int32)
         cuts, self.roots = np.zeros(len(nodes), np.float32), np.empty(len(self.rows), np.int32)
-        tries = min(int(np.ceil(TRIES * width)), MOST_TRIES)
+        tries = min((width + 1) // 2, MOST_TRIES)
         used = _grow(
             *(np.array(features.T, np.float32, order="C"), slots, amounts, int(slots.max()) + 1),
             *(
                 self.rows,
                 tries,
-                SMALLEST_CAT if slots.any() else SMALLEST,
+                SMALLEST_SPLIT // 2 if slots.any() else SMALLEST_SPLIT,
                 np.uint64(rng.integers(2**62)),
             ),
             *(nodes, cuts, self.roots, self.gains),

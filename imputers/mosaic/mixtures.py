@@ -5,7 +5,6 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import block_diag
 
 from imputers import progress
 from imputers.columns import Codes, Floats
@@ -14,7 +13,6 @@ from imputers.mosaic import conditioning
 from imputers.mosaic.compiled import Singles
 from imputers.mosaic.features import features_of, owners_of, starts, traits_of
 
-WHOLE_STEPS = 6
 HALF_STEPS = 2
 # How many rows' worth of belief a component starts with.
 MEAN_PRIOR = 0.3
@@ -39,6 +37,13 @@ class Guesses:
         return np.where(np.isnan(features), np.hstack([numbers, *traits]), features)
 
 
+@dataclass(frozen=True)
+class Half:
+    rows: NDArray[np.bool_]
+    whole: "Mixtures"  # one component for those rows
+    all: "Mixtures"  # and one for all rows
+
+
 class Mixtures:
     """Several mixtures, the members, with their components laid end to end."""
 
@@ -48,47 +53,48 @@ class Mixtures:
         self.mean, self.heights = np.zeros((width, size)), np.ones(size)
         self.precision = np.repeat(np.eye(width)[:, :, None], size, axis=2)
         levels = self._levels(table)
-        seen = np.bincount(levels[levels >= 0], minlength=self.first_level[-1]) + 0.5
+        seen = np.bincount(levels[levels >= 0], minlength=self.first_level[-1]) + np.float64(0.5)
         self.usual = seen / np.repeat(self._by_column(seen), table.n_levels)
-        self.prior, self.prior_rows = np.eye(width), 0.01 + width**2 / len(table) / 2
+        self.prior, self.prior_rows = np.eye(width), 0.01 + width**2 / max(len(table), 1) / 2
         self.narrowing = np.repeat(n_components, n_components) ** -0.5
 
     @classmethod
-    def whole(cls, table: Encoded) -> tuple[Self, Guesses]:
-        """One component for the whole table, and its held-out guesses at the observed cells."""
+    def whole(cls, table: Encoded, steps: int) -> Self:
+        """One component for the whole table."""
         self, shares = cls(table, np.ones(1, np.int32)), np.ones((len(table), 1), np.float32)
-        for _ in range(WHOLE_STEPS):
+        for _ in range(steps):
             self._step(table, shares, reassign=False)
-        return self, self._guess(table, shares)
+        return self
 
     @classmethod
     def tiled(
-        cls,
-        table: Encoded,
-        whole: "Mixtures",
-        n_components: Codes,
-        half: NDArray[np.bool_],
-        rng: np.random.Generator,
+        cls, table: Encoded, half: "Half", n_components: Codes, rng: np.random.Generator
     ) -> tuple[Self, Guesses]:
-        """Members of these sizes, and their held-out guesses for the rows outside `half`.
+        """Members of these sizes, and their held-out guesses for the rows outside the `half`.
 
         The components are found in that half alone, and only then count in the other rows. So
         taking one of those out again leaves no trace of it.
         """
-        self, width, found_in = cls(table, n_components), table.n_numbers, table.take(half)
-        self.mean[:], self.precision[:] = whole.mean, whole.precision
-        self.prior = np.linalg.inv(whole.precision[:, :, 0]) + RIDGE * np.eye(width)
-        self.prior_rows = 1 + width / 2
-        shares = self._around_random_centres(found_in, whole, rng)
+        self, found_in = cls(table, n_components), table.take(half.rows)
+        self.mean[:], self.precision[:] = half.whole.mean, half.whole.precision
+        self.prior, self.prior_rows = half.whole.covariance(), 1 + table.n_numbers / 2
+        shares = self._around_random_centres(found_in, half.whole, rng)
         for step in progress.each(range(HALF_STEPS + 1)):
             self._step(found_in, shares, reassign=step > 0)
         shares = np.empty((len(table), self.members[-1]), np.float32)
-        self._step(table, shares, reassign=True)
-        return self, self._guess(table.take(~half), shares[~half])
+        scatter = self._step(table, shares, reassign=True)
+        held_out = self.hold_out(table.take(~half.rows), shares[~half.rows])
+        self.prior = half.all.covariance()
+        self._shrink(scatter)
+        return self, held_out
+
+    def covariance(self) -> Floats:
+        """That of the first component, a little widened."""
+        return np.linalg.inv(self.precision[:, :, 0]) + RIDGE * np.eye(len(self.mean))
 
     def predict(self, table: Encoded) -> Guesses:
         """Guesses at the gaps."""
-        return self._guess(table, np.empty((0, 0), np.float32))
+        return self.hold_out(table, np.empty((0, 0), np.float32))
 
     def _levels(self, table: Encoded) -> Codes:
         return np.where(table.codes < 0, np.int32(-1), table.codes + self.first_level[:-1])
@@ -112,7 +118,7 @@ class Mixtures:
             shares[np.arange(len(table)), first + nearest] = 1
         return shares
 
-    def _step(self, table: Encoded, shares: Singles, reassign: bool) -> None:
+    def _step(self, table: Encoded, shares: Singles, reassign: bool) -> Floats:
         """One step of EM. With `reassign`, the rows' `shares` are worked out anew."""
         width, size = self.mean.shape
         sums, squares = np.zeros((size, width)), np.zeros((size, width, width))
@@ -126,18 +132,27 @@ class Mixtures:
         self.counts, self.totals = counts, self._by_column(counts)
         moves = sums / self.sizes[:, None]
         squares += np.tril(squares, -1).transpose(0, 2, 1) - sums[:, :, None] * moves[:, None, :]
-        squares += self.prior_rows * self.narrowing[:, None, None] * self.prior
-        covariance = squares / (self.sizes + self.prior_rows)[:, None, None]
         self.mean = self.mean + moves.T
+        self._shrink(squares)
+        return squares
+
+    def _shrink(self, scatter: Floats) -> None:
+        """Set the covariances, leaning on the prior's shape, narrowed where components are many."""
+        squares = scatter + self.prior_rows * self.narrowing[:, None, None] * self.prior
+        covariance = squares / (self.sizes + self.prior_rows)[:, None, None]
         self.precision = np.linalg.inv(covariance).transpose(1, 2, 0).copy()
         self.heights = self.sizes * np.exp(-np.linalg.slogdet(covariance)[1] / 2)
 
     def _chances(self) -> Floats:
         return self.counts / np.repeat(self.totals, np.diff(self.first_level), axis=0)
 
-    def _guess(self, table: Encoded, shares: Singles) -> Guesses:
+    def hold_out(self, table: Encoded, shares: Singles) -> Guesses:
+        """Guesses at the observed cells of rows learnt from, which have these `shares`."""
         learning, codes = len(shares) > 0, [traits_of(n) for n in table.n_levels]
-        traits = block_diag(np.empty((0, 0)), *codes).T @ self._chances()
+        *chances, none = np.split(self._chances(), self.first_level[1:])
+        traits = np.vstack(
+            [none, *(code.T @ part for code, part in zip(codes, chances, strict=True))]
+        )
         n_missing = np.isnan(features_of(table)).sum() if learning else 0
         guesses = Guesses(
             np.zeros((len(table), table.n_numbers + len(self.counts)), np.float32),

@@ -12,7 +12,7 @@ from imputers.columns import Floats
 from imputers.encoding import Encoded
 from imputers.mosaic.column import ColumnModel, Effort, Evidence, Forecast
 from imputers.mosaic.early import Group, Opinions, related_groups
-from imputers.mosaic.features import columns_of, features_of, on_grid, owners_of
+from imputers.mosaic.features import MOST_TRAITS, columns_of, features_of, on_grid, owners_of
 from imputers.randomness import sample_rows
 
 # Past these, more rows cost more than they help.
@@ -65,6 +65,7 @@ class Reading:
         self.group, self.said, self.own, self.heard = group, said, own, heard
         self.owners, self.n_numbers, self.learning = owners_of(part), part.n_numbers, learning
         self.keys = group.register.keys_of(part)
+        self.codes = part.codes[:, part.n_levels > MOST_TRAITS]
 
     def evidence(self, place: int, rows: Rows) -> Evidence:
         own, heard, others = self.own[rows], self.heard[rows], self.owners != place
@@ -74,7 +75,10 @@ class Reading:
             warped=np.hstack([self.group.warp.apply(own)[:, others], heard]),
             early=self.said.of(place, rows),
             variance=variances[rows, place].astype(np.float64) if place < self.n_numbers else None,
-            copies=self.group.register.copies(self.keys[rows], place, self.learning),
+            copies=self.group.register.copies(
+                self.keys[rows], place, rows if self.learning else None
+            ),
+            codes=self.codes[rows] if place < self.n_numbers else self.codes[rows, :0],
         )
 
 
@@ -83,9 +87,9 @@ class Model:
         # A row takes a guess for each number and for each category of each column.
         self.places = table.n_numbers + int(table.n_levels.sum())
         most = min(MOST_ROWS, max(MOST_CELLS // table.n_columns, 1_500))
-        self.rows = sample_rows(table, min(most, max(MOST_GUESSES // self.places, 500)), seed)
-        table, rng = on_grid(table.take(self.rows)), np.random.default_rng(seed)
-        self.known, cells = ~table.unknown(), len(table) * table.n_columns
+        sample = sample_rows(table, min(most, max(MOST_GUESSES // self.places, 500)), seed)
+        table, rng = on_grid(table.take(sample)), np.random.default_rng(seed)
+        cells = len(table) * table.n_columns
         effort = next(effort for limit, effort in EFFORTS if cells <= limit)
         groups, learnt = related_groups(table), []
         for place, columns in enumerate(groups):
@@ -98,6 +102,7 @@ class Model:
         features = self._early(table)[1] if len(groups) > 1 else features_of(table)
         self.themes = [Themes.learn(features, ~np.isin(self.owners, each)) for each in groups]
         self.columns: dict[int, ColumnModel] = {}
+        self.rows: dict[int, Rows] = {}  # those of the fitted table that each column learnt from
         for (group, opinions), themes in zip(learnt, self.themes, strict=True):
             part = columns_of(table, group.columns)
             own, heard = features_of(part), themes.of(features)
@@ -105,7 +110,8 @@ class Model:
             for place, index in enumerate(group.columns.tolist()):
                 progress.report(0.5 + 0.5 * len(self.columns) / table.n_columns)
                 own[missing] = opinions.average.without[:, place]
-                rows = np.flatnonzero(self.known[:, index])
+                rows = _teachers(table, index, rng)
+                self.rows[index] = sample[rows]
                 seen, target = reading.evidence(place, rows), _target(table, index, rows)
                 self.columns[index] = ColumnModel(seen, target, effort, rng)
 
@@ -135,6 +141,14 @@ class Model:
             asked.append(group.ask(part))
             filled.append(asked[-1].average.filled(part))
         return asked, np.hstack(filled)
+
+
+def _teachers(table: Encoded, index: int, rng: np.random.Generator) -> Rows:
+    """The rows that have the column, or as many as its number of categories allows."""
+    if (label := index - table.n_numbers) < 0:
+        return np.flatnonzero(~np.isnan(table.numbers[:, index]))
+    rows = rng.permutation(np.flatnonzero(table.codes[:, label] >= 0))
+    return np.sort(rows[: MOST_GUESSES // 10 // table.n_levels[label]])
 
 
 def _target(table: Encoded, index: int, rows: Rows) -> Floats:

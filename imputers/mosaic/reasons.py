@@ -27,7 +27,7 @@ def reasons_for(
     )
     similar = fitted.similar(forecast)
     nearest = np.argsort(-similar, kind="stable")[: min(MOST_DONORS, np.count_nonzero(similar))]
-    rows = model.rows[model.known[:, index]][nearest]
+    rows = model.rows[index][nearest]
     donors = Donors("The most similar rows, by the leaves that they share in the forest", rows)
     if isinstance(column, CategoryColumn):
         chances = forecast.blend[0]

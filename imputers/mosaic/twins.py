@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from imputers.columns import Codes, Floats
 from imputers.encoding import Encoded
@@ -52,9 +53,9 @@ class Register:
             first += len(values)
         return keys
 
-    def copies(self, keys: Codes, place: int, learning: bool) -> Copies:
-        """What copies of these rows hold in a column; when `learning`, of the rows that have it."""
-        rows = np.flatnonzero(self.keys[:, place] >= 0) if learning else np.full(len(keys), -1)
+    def copies(self, keys: Codes, place: int, own: NDArray[np.intp] | None) -> Copies:
+        """What copies of these rows hold in a column. Rows learnt from give their `own` places."""
+        rows = np.full(len(keys), -1) if own is None else own
         numerical, values = place < self.n_numbers, self.values[place]
         held = self.keys[:, place] - sum(map(len, self.values[:place]))
         value = values[held.clip(0)]
