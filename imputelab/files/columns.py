@@ -18,7 +18,7 @@ from imputelab.files.table import Column, Form
 from imputers import roles
 from imputers.errors import InputError
 
-SPELLING_SAMPLE = 1_000
+SPELLING_SAMPLE = 120
 
 
 @dataclass(frozen=True)

@@ -101,6 +101,8 @@ def flags(truths: pa.Array) -> Flags:
 
 def matches(texts: pa.Array, pattern: str) -> Flags:
     """Which texts match the whole pattern."""
+    if not len(texts):  # compiling the pattern is most of the cost of a short column
+        return np.zeros(0, dtype=np.bool_)
     return flags(pc.match_substring_regex(texts, f"^(?:{pattern})$"))
 
 

@@ -85,12 +85,13 @@ def read_numbers(texts: pa.Array, typed: Flags, decimal: str, *, insist: bool = 
     """
     values = np.full(len(texts), np.nan)
     plain = matches(texts, f"{_PLAIN}|{_INFINITE}")
-    rest = ~plain
-    rest[~plain] = matches(texts.filter(rest), r"\PL{0,3}\pL{0,3}\PL{0,3}\p{Nd}.*")
+    other = np.flatnonzero(~plain & flags(pc.not_equal(texts, "")))
+    words, rest = texts.take(other), np.zeros_like(plain)
+    rest[other] = matches(words, r".{0,9}[0-9\x{660}-\x{1bb9}０-９].*")
     simple = decimal == "." and not rest.any()
     direct = plain if simple else plain & (typed | matches(texts, _INFINITE))
     values[direct] = _floats(texts.filter(direct))
-    values[np.flatnonzero(~plain)[matches(texts.filter(~plain), _ACCOUNTANTS_ZERO)]] = 0.0
+    values[other[matches(words, _ACCOUNTANTS_ZERO)]] = 0.0
     places = np.flatnonzero((plain | rest) & ~direct)
     if not len(places):
         return Numbers(values, decimal)

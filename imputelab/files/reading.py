@@ -24,7 +24,7 @@ from imputers import progress
 from imputers.errors import InputError
 from imputers.roles import Role
 
-_DECIMAL_SAMPLE = 500
+_DECIMAL_SAMPLE = 200
 _NOT_TEXT_SUFFIXES = ("", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet")
 _GUESS_ALL = ReadSettings()
 

@@ -81,10 +81,10 @@ def _script(texts: Sequence[str]) -> dict[int, str]:
         for char, count in characters.items()
         if count > characters[fold(char)] and not char.isdecimal()
     }
-    zeros = (ord(char) - int(char) for char in characters.elements() if char.isdecimal())
-    zero = _commonest(zeros, ord("0"))
+    digit = next((char for char, _ in characters.most_common() if char.isdecimal()), "0")
+    zero = ord(digit) - int(digit)
     if zero != ord("0"):
-        script |= {ord("0") + digit: chr(zero + digit) for digit in range(10)}
+        script |= {ord("0") + n: chr(zero + n) for n in range(10)}
     return script
 
 
