@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from evaluation.advice.course import YARDSTICK
-from evaluation.advice.evidence import loss_ratio
+from evaluation.advice.evidence import ratio_by_row
 from evaluation.advice.race import FEWEST_CELLS, Race
 from evaluation.missingness.wording import figure, percent
 from evaluation.statistics import ALPHA, holm
@@ -35,7 +35,8 @@ def column_table(
 
 def _measured(race: Race, method: str) -> dict[object, list[float]]:
     """By position. A first round on fewer rows would overstate the error, so it is left out."""
-    encoding, measured = race.course.truth.encoding, {}
+    encoding = race.course.truth.encoding
+    measured: dict[object, list[float]] = {}
     heats = [heat for heat in race.full_heats if method in heat.runs]
     if not heats:
         return {}
@@ -46,16 +47,18 @@ def _measured(race: Race, method: str) -> dict[object, list[float]]:
         cells = columns == index
         if (tested := len(np.unique(rows[cells]))) < FEWEST_CELLS:
             continue
-        means = np.array([loss[cells].mean() for loss in losses])
+        weights = race.course.weights[index, rows[cells]]
+        weighted = np.array([weights * loss[cells] for loss in losses])
+        means = weighted.sum(axis=1) / weights.sum()
         if index < len(encoding.numbers):
             errors = np.sqrt(means) * encoding.numbers[index].scale
         else:
             errors = means * mode_errors[index - len(encoding.numbers)]
-        ratio = loss_ratio(heats, method, YARDSTICK, index)
+        ratio = ratio_by_row(rows[cells], *weighted)
         skill = 1 - ratio.value if np.isfinite(ratio.value) else np.nan
         bounds = skill - ratio.margin, min(skill + ratio.margin, 1.0)
         measured[column.name] = [tested, *errors, skill, *bounds, ratio.p_value]
-    return dict(measured.items())
+    return measured
 
 
 def _advice(row: pd.Series, role: Role) -> str:

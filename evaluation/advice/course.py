@@ -9,6 +9,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evaluation.advice.masks import Cells, Shapes, hide_like
+from evaluation.advice.weights import cell_weights
+from evaluation.missingness import diagnose
 from evaluation.truth import Truth, encode
 from imputers import make_imputer, progress
 from imputers.columns import Floats
@@ -44,6 +46,7 @@ class Course:
 
     truth: Truth
     shapes: Shapes
+    weights: Floats  # for the errors by column; in the ranking they add more noise than truth
     tested: Cells
     rng: np.random.Generator
 
@@ -56,7 +59,8 @@ class Course:
         positions = list(sample.columns[truth.positions])
         for index, position in enumerate(progress.each(positions)):
             missing[index] = frame.iloc[:, position].isna()
-        return cls(truth, Shapes.of(missing.T, rng), np.zeros_like(truth.known.T), rng)
+        weights = cell_weights(truth, diagnose(sample).predictors.query("predicted")["predictor"])
+        return cls(truth, Shapes.of(missing.T, rng), weights, np.zeros_like(truth.known.T), rng)
 
     @property
     def n_rows(self) -> int:

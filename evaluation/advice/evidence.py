@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from evaluation.advice.course import Heat
 from evaluation.statistics import t_test
@@ -21,18 +22,19 @@ class Ratio:
     p_value: float = np.nan  # two-sided, against a ratio of 1
 
 
-def loss_ratio(heats: Iterable[Heat], method: str, other: str, column: int | None = None) -> Ratio:
+def loss_ratio(heats: Iterable[Heat], method: str, other: str) -> Ratio:
     """The method's loss over the other's, on the heats that both ran."""
     parts = [
-        np.array([heat.rows, heat.runs[method].losses, heat.runs[other].losses])[
-            :, slice(None) if column is None else heat.columns == column
-        ]
+        np.array([heat.rows, heat.runs[method].losses, heat.runs[other].losses])
         for heat in heats
         if method in heat.runs and other in heat.runs
     ]
-    rows, *losses = np.hstack([np.empty((3, 0)), *parts])
+    return ratio_by_row(*np.hstack([np.empty((3, 0)), *parts]))
+
+
+def ratio_by_row(rows: ArrayLike, losses: Floats, others: Floats) -> Ratio:
     _, row = np.unique(rows, return_inverse=True)
-    return ratio_of(*(np.bincount(row, loss).astype(float) for loss in losses))
+    return ratio_of(*(np.bincount(row, loss).astype(float) for loss in (losses, others)))
 
 
 def ratio_of(losses: Floats, others: Floats) -> Ratio:

@@ -15,7 +15,7 @@ from imputers import METHODS, progress
 
 FIRST_ROUND_CELLS, FEWEST_FIRST_ROWS = 15_000, 300
 # Later rounds run two masks each, as many rounds as fit into this many cells of table.
-RACE_CELLS, MOST_ROUNDS = 150_000, 4
+RACE_CELLS, MOST_ROUNDS = 80_000, 4
 # Methods that are not clearly behind stay in, as far as a mask's runs fit into this many cells.
 FIELD_CELLS, FEWEST_LEADERS = 24_000, 3
 # A tie also needs an error this close to the best, or a weak test would let a worse method win.

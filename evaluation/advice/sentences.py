@@ -15,8 +15,8 @@ LEAST_SHRINKAGE, LEAST_SHIFT = 0.05, 0.05
 FEWEST_PAIRS = 30  # rows, for a correlation to be worth quoting
 
 NOT_RANDOM = (
-    "The gaps depend on other values in the row, so rows with gaps are unlike those that could "
-    "be tested. Their errors may be larger than shown."
+    "The gaps depend on other values in the row, so the expected errors give most weight to rows "
+    "like those with gaps. Where few such rows are known, errors may be larger than shown."
 )
 ASSUMPTION = (
     "The ranking and the errors are estimates. They come from hiding known cells, and assume that "

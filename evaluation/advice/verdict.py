@@ -14,7 +14,6 @@ from evaluation.advice.downstream import Downstream, Study
 from evaluation.advice.race import STANDINGS, Race
 from evaluation.bench import names_of
 from evaluation.injection import check_seed
-from evaluation.missingness import diagnose
 from evaluation.truth import as_frame
 from imputers import METHODS, InputError, make_imputer, progress
 from imputers.roles import roles_of
@@ -84,14 +83,12 @@ def triage(
     if outcome is not None and outcome not in ignored:
         ignored += (outcome,)
     raced = 1.0 if outcome is None else 0.6
-    with progress.span(0.0, 0.03, "Reading the gaps"):
+    with progress.span(0.0, 0.0, "Reading the gaps"):
         roles = roles_of(frame, ignored)
         entrants = _entrants(methods, len(usable(roles)))
         study = None if outcome is None else Study.of(frame, roles, outcome, seed)
         race = Race(Course.of(frame, roles, seed), entrants) if usable(roles) else None
-    with progress.span(0.03, 0.03, "Reading the gaps"):
-        diagnosis = diagnose(frame, ignored, seed)
-    with progress.span(0.03, raced):
+    with progress.span(0.0, raced):
         race = race if race and race.run(on_standings) else None
     standings = race.standings() if race else pd.DataFrame(columns=STANDINGS)
     method, *tied = race.level if race else [YARDSTICK]
@@ -100,7 +97,7 @@ def triage(
     if race:
         if methods is None:
             cautions.append(sentences.on_absent([name for name in METHODS if name not in entrants]))
-        if diagnosis.verdict == "not random":
+        if (race.course.weights != 1).any():
             cautions.append(sentences.NOT_RANDOM)
         cautions.append(sentences.ASSUMPTION)
     downstream = None

@@ -193,3 +193,14 @@ def test_no_imputer_sees_the_outcome_or_learns_from_the_test_fold(monkeypatch):
     assert {columns for _, columns in shapes} == {4}
     assert shapes[-5:] == [(160, 4)] * 5
     assert (verdict.ignore, verdict.downstream.metric) == (("build",), "accuracy")
+
+
+def test_errors_are_predicted_for_the_kind_of_row_that_has_the_gaps():
+    rng = np.random.default_rng(0)
+    old = rng.random(3000) < 0.3
+    income = pd.Series(rng.normal(0, np.where(old, 10, 1)))
+    gaps = rng.random(3000) < np.where(old, 0.5, 0.02)
+    verdict = triage(pd.DataFrame({"old": old, "income": income.mask(gaps)}), methods=[])
+    true = (income[gaps] ** 2).mean() ** 0.5
+    assert verdict.columns.loc["income", "error"] == pytest.approx(true, rel=0.15)
+    assert any("rows like those with gaps" in caution for caution in verdict.cautions)
