@@ -4,9 +4,10 @@ from functools import partial
 
 import streamlit as st
 
+from imputelab.charts.style import method_label
 from imputelab.dashboard import controls, filling
 from imputelab.dashboard.frame import page
-from imputelab.dashboard.text import say
+from imputelab.dashboard.text import note, say
 from imputelab.dashboard.views import trees
 from imputers import METHODS, TreeImputer
 
@@ -18,6 +19,8 @@ with page("Trees") as space:
         # A tree method chosen on the Impute page is the same choice here.
         key = "method" if chosen in names else "tree_method"
         method = filling.choose_method(space, key, names, filling.FIRST_METHOD)
+    if chosen not in names:
+        note(f"{method_label(chosen)}, chosen on the Impute page, has no single trees to show.")
     trial = filling.trial_of(space, method, "fill" if chosen in names else "tree")
     if trial and isinstance(imputer := trial.imputer, TreeImputer):
         filling.show_fallbacks(trial)

@@ -26,6 +26,8 @@ def run(
     draws: int | None,
 ) -> None:
     name, settings = split_label(method)
+    if settings.keys() & {"random_state", "ignore"}:
+        raise InputError("Give the seed with --seed, and the columns to ignore with --ignore.")
     imputer = make_imputer(name, **settings)
     if intervals and not isinstance(imputer, Mosaic):
         raise InputError("Only Mosaic gives intervals. Leave out --method or --intervals.")

@@ -19,7 +19,7 @@ def _printable(text: str) -> str:
 
 
 def say(text: str = "") -> None:
-    encoding = sys.stdout.encoding
+    encoding = sys.stdout.encoding or "utf-8"
     print(_printable(text).encode(encoding, "replace").decode(encoding))
 
 

@@ -40,13 +40,14 @@ def page(name: str) -> Iterator[Workspace]:
     st.header(PAGES[name][2], anchor=False)
     try:
         space = _workspace(st.container())
-        with st.spinner("Hiding cells…"):
-            space.catch_up()
-        _sidebar(space)
-        if name != "Data" and READING in space.jobs and space.jobs[READING].state != "failed":
-            watch(space, READING, f"Reading {space.source.name}")
-            st.stop()
-        yield space
+        with space.lock:
+            with st.spinner("Hiding cells…"):
+                space.catch_up()
+            _sidebar(space)
+            if name != "Data" and READING in space.jobs and space.jobs[READING].state != "failed":
+                watch(space, READING, f"Reading {space.source.name}")
+                st.stop()
+            yield space
     except InputError as cause:
         refusal(cause)
     finally:
@@ -61,8 +62,8 @@ def link_to(name: str, label: str | None = None) -> None:
 
 def _workspace(notices: st.delta_generator.DeltaGenerator) -> Workspace:
     query = st.query_params.to_dict()
-    shared = "sample" in query
-    name = None if shared else query.pop(WORKSPACE, st.session_state.get(WORKSPACE))
+    known, shared = query.pop(WORKSPACE, st.session_state.get(WORKSPACE)), "sample" in query
+    name = None if shared else known
     space = STORE.find(name) if name else None
     if space is None:
         with notices:

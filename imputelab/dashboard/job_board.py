@@ -23,13 +23,19 @@ class JobBoard:
         self._lock = threading.Lock()
 
     def claim(
-        self, key: Hashable, work: Callable[[], Result], *, shared: bool, long: bool
+        self,
+        key: Hashable,
+        work: Callable[[], Result],
+        *,
+        shared: bool,
+        long: bool,
+        counted: tuple[Any, ...] = (),
     ) -> Job[Result]:
         """Start the work or, if it is `shared`, join whoever has already asked for it."""
         with self._lock:
             job = self._shared.pop(key, None) if shared else None
             if job is None or job.stopping or job.state == "failed":
-                job = Job(key, work, self._long if long else self._quick)
+                job = Job(key, work, self._long if long else self._quick, counted)
             if shared:
                 self._shared[key] = job
                 self._forget_oldest()

@@ -53,7 +53,10 @@ class Lane:
 class Job(Generic[Result]):
     """`work` runs on a thread of its own, so it must make no Streamlit call."""
 
-    def __init__(self, key: Hashable, work: Callable[[], Result], lane: Lane) -> None:
+    def __init__(
+        self, key: Hashable, work: Callable[[], Result], lane: Lane, counted: tuple[Any, ...] = ()
+    ) -> None:
+        """What is `counted` elsewhere is left out of the result's `nbytes`."""
         self.key = key
         self.state: State = "waiting"
         self.share_done, self.stage = 0.0, ""
@@ -65,7 +68,7 @@ class Job(Generic[Result]):
         self._lane, self._turn_began = lane, 0.0
         self._ended = threading.Event()
         lane.join(self)
-        threading.Thread(target=self._run, args=[work], daemon=True).start()
+        threading.Thread(target=self._run, args=[work, counted], daemon=True).start()
 
     @property
     def active(self) -> bool:
@@ -82,13 +85,13 @@ class Job(Generic[Result]):
         self.stopping = True
         self._lane.wake()
 
-    def _run(self, work: Callable[[], Result]) -> None:
+    def _run(self, work: Callable[[], Result], counted: tuple[Any, ...]) -> None:
         _current.job = self
         try:
             self._take_turn()
             with progress.watching(self._watch):
                 self.result = work()
-            self.nbytes = footprint(self.result)
+            self.nbytes = footprint(self.result, counted)
             self.state = "done"
         except progress.Cancelled:
             self.state = "cancelled"
@@ -137,8 +140,13 @@ class _ByteCounter:
         self.total += memoryview(data).nbytes
 
 
-def footprint(value: Any) -> int:
-    """About how many bytes `value` holds. Arrays are counted, not copied."""
-    counter = _ByteCounter()
-    pickle.dump(value, counter, protocol=5, buffer_callback=counter.write)
+def footprint(value: Any, without: tuple[Any, ...] = ()) -> int:
+    """About how many bytes `value` holds, beside those objects. Arrays are counted, not copied."""
+    counter, left_out = _ByteCounter(), {id(part) for part in without}
+
+    class Weigher(pickle.Pickler):
+        def persistent_id(self, part: Any) -> bool | None:
+            return True if id(part) in left_out else None
+
+    Weigher(counter, protocol=5, buffer_callback=counter.write).dump(value)
     return counter.total

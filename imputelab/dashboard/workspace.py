@@ -1,5 +1,6 @@
 """All that one visitor has loaded, chosen and computed. It outlives pages and refreshes."""
 
+import threading
 import time
 from collections.abc import Callable, Container, Hashable
 from dataclasses import replace
@@ -21,6 +22,8 @@ READING = "reading"
 class Workspace:
     def __init__(self, board: JobBoard) -> None:
         self._board = board
+        # Two tabs, or a run and the one that replaces it, must not mix tables, gaps and keys.
+        self.lock = threading.RLock()
         self.last_seen = time.monotonic()
         self.choices: dict[str, Any] = {}  # what each control is set to
         self.jobs: dict[str, Job[Any]] = {}  # by slot: the latest asked for
@@ -42,16 +45,18 @@ class Workspace:
 
     def load(self, source: Source) -> None:
         """Start reading. The table in use stays until that has succeeded."""
-        self.source = source
-        self.start(READING, object(), source.read, private=True)
+        with self.lock:
+            self.source = source
+            self.start(READING, object(), source.read, private=True)
 
     def use(self, table: Loaded) -> None:
-        if table.file.digest != self.table.file.digest:
-            # No name or value of the old table may travel on, least of all into a shared link.
-            self.choices = {key: self.choices[key] for key in self.choices.keys() & {"method"}}
-            self.clear()
-        self.source, self.table = table.source, table
-        self._forget_gaps()
+        with self.lock:
+            if table.file.digest != self.table.file.digest:
+                # No name or value of the old table may travel on, least of all into a link.
+                self.choices = {key: self.choices[key] for key in self.choices.keys() & {"method"}}
+                self.clear()
+            self.source, self.table = table.source, table
+            self._forget_gaps()
 
     def catch_up(self) -> None:
         """Take over what the background has finished, and hide the cells that are asked for."""
@@ -105,7 +110,10 @@ class Workspace:
     ) -> Job[Result]:
         """Run `work` in place of the slot's last. `key` is all it depends on beside the table."""
         shared = self.table.sample is not None and not private
-        job = self._board.claim(self.key_for(slot, key), work, shared=shared, long=long)
+        counted = self.table.file, self.table.frame, self.gaps
+        job = self._board.claim(
+            self.key_for(slot, key), work, shared=shared, long=long, counted=counted
+        )
         self.stop(slot)
         self.jobs[slot] = job
         self.stopped.pop(slot, None)

@@ -51,7 +51,7 @@ def test_the_mean_by_hand(run):
         [2, 8, 3],
         [6, 9, 2],
     ]
-    assert pd.read_csv("out.csv")["a_filled"].tolist() == [False, True, False, False]
+    assert pd.read_csv("out.csv")["a_filled"].tolist() == [0, 1, 0, 0]
     assert "left 1 gap" in said.out
 
 

@@ -8,6 +8,7 @@ import streamlit as st
 
 from evaluation import MECHANISMS, MODELS, PATTERNS, PRESETS, Experiment, Grid, estimate_seconds
 from evaluation.candidates import candidates_of, variants
+from evaluation.workers import default_workers
 from imputelab.charts.style import method_label
 from imputelab.dashboard import controls, display
 from imputelab.dashboard.gap_settings import MOST_PERCENT
@@ -86,12 +87,13 @@ def choose_experiment(space: Workspace) -> Design:
 def task_for(space: Workspace, design: Design) -> Task[tuple[Design, pd.DataFrame]]:
     table, masks = space.table, len(design.grid.combinations) * design.repeats
     heavy = table.frame.size * masks * len(design.methods) > HEAVY_CELLS
+    workers = default_workers(table.frame.size) if heavy else 1
 
     def run() -> tuple[Design, pd.DataFrame]:
-        return design, design.experiment(table).run(table.frame, workers=None if heavy else 1)
+        return design, design.experiment(table).run(table.frame, workers)
 
     def estimate() -> float:
-        return estimate_seconds(table.frame, design.methods, masks, ignore=design.ignore)
+        return estimate_seconds(table.frame, design.methods, masks, ignore=design.ignore) / workers
 
     slow = heavy or "forest" in design.methods
     return Task("compare", design, run, "Comparing", long=True, estimate=estimate if slow else None)

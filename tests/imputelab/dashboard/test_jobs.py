@@ -105,4 +105,5 @@ def test_the_oldest_shared_results_are_forgotten(monkeypatch):
 
 
 def test_footprint_counts_arrays():
-    assert footprint({"a": np.zeros((1000, 100)).T}) == pytest.approx(800_000, rel=0.01)
+    own, borrowed = np.zeros((1000, 100)).T, np.zeros(10**6)
+    assert footprint({"a": own, "b": borrowed}, (borrowed,)) == pytest.approx(800_000, rel=0.01)
