@@ -1,0 +1,11 @@
+# Fills one CSV into another on one thread; prints CPU seconds and peak megabytes of R's heap.
+suppressMessages(library(missForest))
+files <- commandArgs(trailingOnly = TRUE)
+given <- read.csv(files[1], stringsAsFactors = TRUE)
+set.seed(0)
+invisible(loadNamespace("ranger"))
+before <- sum(gc(reset = TRUE)[, 2])
+time <- system.time(filled <- suppressWarnings(missForest(given, num.threads = 1))$ximp)
+usage <- gc()
+write.csv(filled, files[2], row.names = FALSE)
+cat(time[["user.self"]] + time[["sys.self"]], sum(usage[, ncol(usage)]) - before)
