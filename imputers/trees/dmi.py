@@ -28,7 +28,7 @@ class DMI(TreeImputer):
         source="Rahman and Islam (2011).",
         settings=TREE_SETTINGS,
     )
-    most_rows = 10_000  # a row can reach many leaves, and more of them the larger the tree
+    most_rows = 6_000  # a row can reach many leaves, and more of them the larger the tree
 
     def _candidates(self, table: Encoded) -> NDArray[np.intp]:
         complete = np.flatnonzero(~table.unknown().any(axis=1))
