@@ -22,6 +22,7 @@ LAYERS = (
     "column average",
 )
 # The weights before any held-out cell is seen. Near copies get theirs cell by cell.
+SURENESS = 6.0
 PRIOR = np.array([0.03, 0.09, 0.11, 0.03, 0.09, 0.11, 0.22, 0.22, 0.08, 0.02])
 
 
@@ -85,6 +86,8 @@ class ColumnModel:
         self.weights = blend_weights(experts[1:], target, PRIOR)
         self.trust = Trust.learn(seen.copies, np.tensordot(self.weights, experts[1:], 1), target)
         weights, blend = self._blend(seen, experts)
+        # Where the experts part ways, as they do beyond the data, draws must differ too.
+        self.sway = rng.dirichlet(SURENESS * self.weights + 1e-9) - self.weights
         self.wobble = Linear.wobble(seen.inputs, target - blend, rng)
         if self.numerical:
             # Held-out errors include the fit's own, which in a draw the wobble stands for.
@@ -106,6 +109,7 @@ class ColumnModel:
         )
         experts = self._experts(asked, forest, process, linear, level)
         (weights, blend), wobble = self._blend(asked, experts), self.wobble.predict(asked.inputs)
+        wobble += np.tensordot(self.sway, experts[1:], 1) * (1 - weights[0])[:, None]
         if self.numerical:
             size = self.errors.size(self._signs(asked, experts, weights, leaves))
         else:

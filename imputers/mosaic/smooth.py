@@ -9,6 +9,8 @@ from scipy.linalg import lapack
 
 from imputers.columns import Floats
 
+# Above 1, since the bootstrap only shifts and tilts a fit that could also have bent otherwise.
+WOBBLE = 1.25
 PENALTIES = (1e-4, 0.1, 1, 4, 15, 60, 250, 1e3, 1e4)
 
 
@@ -36,9 +38,13 @@ class Linear:
 
     @classmethod
     def wobble(cls, inputs: Floats, misses: Floats, rng: np.random.Generator) -> Self:
-        """How a fit might have come out otherwise: one draw of the wild bootstrap."""
+        """How a fit might have come out otherwise: one draw of the wild bootstrap.
+
+        It centres on the trend left in the `misses`. Shrinking a slope makes for better guesses,
+        but would bias what is estimated from draws.
+        """
         (n_rows, width), centre = inputs.shape, inputs.mean(axis=0)
-        noise, centred = misses * rng.normal(size=(n_rows, 1)), inputs - centre
+        noise, centred = misses * rng.normal(1, WOBBLE, (n_rows, 1)), inputs - centre
         gram = centred.T @ centred + (1 + 4 * width**2 / n_rows) * np.eye(width)
         return cls(centre, np.linalg.solve(gram, centred.T @ noise), noise.mean(axis=0))
 
@@ -51,6 +57,7 @@ class Process:
     """A Gaussian process over a bounded number of rows, the anchors."""
 
     stretch: Floats
+    centre: Floats
     anchors: Floats
     loads: Floats  # anchors by outputs
     level: Floats
@@ -71,8 +78,10 @@ class Process:
         """
         relevance = (gains / (gains.sum() + 1e-12) + 1e-4) ** 0.75
         stretch = np.sqrt(relevance / relevance.sum() / 2) / inputs.std(axis=0).clip(0.7)
-        level = target.mean(axis=0)
-        self = cls(stretch, inputs[anchors] * stretch, target[anchors] - level, level)
+        level, centre = target.mean(axis=0), inputs.mean(axis=0) * stretch
+        self = cls(
+            stretch, centre, inputs[anchors] * stretch - centre, target[anchors] - level, level
+        )
         likeness = self._likeness(inputs[anchors])
         likeness.flat[:: len(anchors) + 1] += 0.003 + 0.8 * unexplained
         root = lapack.dpotrf(likeness.T, lower=True, overwrite_a=True)[0]
@@ -90,9 +99,9 @@ class Process:
         return np.vstack([self._likeness(block) @ self.loads for block in blocks]) + self.level
 
     def _likeness(self, inputs: Floats) -> Floats:
-        """The rational quadratic kernel: one over one plus the squared distance."""
-        points = inputs * self.stretch
-        apart = (-2 * points) @ self.anchors.T
-        apart += np.sum(points**2, axis=1)[:, None] + 1
+        """The rational quadratic kernel, plus a linear one that carries trends past the data."""
+        points = inputs * self.stretch - self.centre
+        products = (-2 * points) @ self.anchors.T
+        apart = products + (np.sum(points**2, axis=1)[:, None] + 1)
         apart += np.sum(self.anchors**2, axis=1)
-        return np.reciprocal(apart, out=apart)
+        return np.subtract(np.reciprocal(apart, out=apart), products / 2, out=apart)
