@@ -19,6 +19,7 @@ from imputers.columns import NumberColumn
 from imputers.encoding import Encoded, Encoding
 from imputers.errors import InputError
 from imputers.explanation import BOUNDING, ROUNDING, Explanation, Reasons, Term
+from imputers.randomness import twins_of_last
 from imputers.results import Fill, Imputation
 from imputers.roles import as_floats
 
@@ -99,12 +100,19 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC):
 
     def explain(self, X: Any, row: int, column: Hashable) -> Explanation:
         """Why the gap in `column`, at position `row` of `X`, gets its value."""
-        frame = self._fitted_frame(X).iloc[[row]]
+        frame = self._fitted_frame(X)
+        if not 0 <= row < len(frame):
+            raise InputError(f"There is no row {row}; positions run from 0 to {len(frame) - 1}.")
         index = self.encoding_.index_of(column)
         target = self.encoding_.columns[index]
-        if not frame.iloc[:, target.position].isna().all():
+        gaps = frame.iloc[: row + 1, target.position].isna().to_numpy()
+        if not gaps[row]:
             raise InputError(f"Row {row} has a value in {column!r}; only a gap can be explained.")
-        reasons = self._explain(self.encoding_.encode(frame), index)
+        encoded = self.encoding_.encode(frame.iloc[[row]])
+        if getattr(self, "draw", False):
+            twins = twins_of_last(self.encoding_.encode(frame.iloc[np.flatnonzero(gaps)]))
+            encoded = replace(encoded, twins_before=twins)
+        reasons = self._explain(encoded, index)
         if isinstance(target, NumberColumn):
             reasons, value = _with_finish(reasons, target)
         else:

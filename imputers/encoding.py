@@ -20,6 +20,7 @@ class Encoded:
     numbers: Floats  # standardised, C-contiguous; NaN where unknown
     codes: Codes  # C-contiguous; -1 where unknown
     n_levels: Codes  # categories in each column of `codes`
+    twins_before: int = 0  # for a row taken out to be explained: identical rows above it
 
     def __len__(self) -> int:
         return len(self.numbers)

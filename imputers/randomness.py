@@ -12,11 +12,22 @@ def row_seeds(table: Encoded, seed: int) -> NDArray[np.uint64]:
 
     Identical rows are told apart by their order: they must not all draw the same values.
     """
+    content = _content(table)
+    copy = content.groupby(content).cumcount() + table.twins_before
+    parts = pd.DataFrame({"content": content, "copy": copy, "seed": seed})
+    return pd.util.hash_pandas_object(parts, index=False).to_numpy(np.uint64, True)
+
+
+def twins_of_last(table: Encoded) -> int:
+    """How many other rows are identical to the last."""
+    content = _content(table)
+    return int((content == content.iloc[-1]).sum()) - 1
+
+
+def _content(table: Encoded) -> pd.Series:
     # Single precision drops the last bits, in which a change of units would show.
     cells = np.hstack([np.round(table.numbers, 4) + 0.0, table.codes], dtype=np.float32)
-    content = pd.util.hash_pandas_object(pd.DataFrame(cells).fillna(np.inf), index=False)
-    parts = {"content": content, "copy": content.groupby(content).cumcount(), "seed": seed}
-    return pd.util.hash_pandas_object(pd.DataFrame(parts), index=False).to_numpy(np.uint64, True)
+    return pd.util.hash_pandas_object(pd.DataFrame(cells).fillna(np.inf), index=False)
 
 
 def sample_rows(table: Encoded, most: int, seed: int) -> NDArray[np.intp]:

@@ -198,6 +198,16 @@ def test_an_explanation_adds_up_to_the_fill(make, columns):
             assert sum(term.amount for term in why.terms) == pytest.approx(value, rel=1e-9)
 
 
+@pytest.mark.parametrize("name", [name for name in METHODS if hasattr(METHODS[name], "draw")])
+def test_identical_rows_get_their_own_draws_and_explanations(name):
+    twins = related().iloc[[0] * 3].assign(age=np.nan)
+    table = pd.concat([related(), twins], ignore_index=True)
+    fitted = make_imputer(name, draw=True, random_state=0).fit(table)
+    drawn = fitted.transform(table).age.iloc[120:].tolist()
+    assert len(set(drawn)) == 3
+    assert [fitted.explain(table, 120 + n, "age").value for n in range(3)] == pytest.approx(drawn)
+
+
 def test_a_watcher_can_cancel(make, table):
     def cancel(done, stage):
         raise progress.Cancelled
