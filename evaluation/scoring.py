@@ -14,6 +14,7 @@ from evaluation.metrics import METRICS, category_scores, number_scores
 from evaluation.truth import Truth, as_frame
 from imputers.columns import Floats, NumberColumn
 from imputers.errors import InputError
+from imputers.roles import IGNORED
 
 # Where the mean happens to hit a column's hidden cells, a ratio to its error is only noise.
 LEAST_BASELINE = 0.05  # squared error per cell, as a share of the column's variance
@@ -79,7 +80,7 @@ class Scorer:
         self.truth, self.one_yardstick = truth, one_yardstick
         cells = self.aligned(mask, "mask").to_numpy(dtype=bool).T
         for position, reason in truth.encoding.passed.items():
-            if reason != "ignored" and truth.frame.iloc[cells[position], position].notna().any():
+            if reason != IGNORED and truth.frame.iloc[cells[position], position].notna().any():
                 raise InputError(
                     f"Column {truth.frame.columns[position]!r} is passed through ({reason}), so "
                     "its cells cannot be scored. Take it out of the mask."

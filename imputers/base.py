@@ -21,7 +21,7 @@ from imputers.errors import InputError
 from imputers.explanation import BOUNDING, ROUNDING, Explanation, Reasons, Term
 from imputers.randomness import twins_of_last
 from imputers.results import Fill, Imputation
-from imputers.roles import as_floats
+from imputers.roles import IGNORED, as_floats, role_of
 
 Class = TypeVar("Class", bound=type)
 
@@ -149,11 +149,15 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC):
         return frame
 
     def _notes(self, frame: pd.DataFrame, missing: NDArray[np.bool_]) -> tuple[str, ...]:
-        notes = [
-            f"Column {frame.columns[position]!r} is passed through ({reason}); gaps left: {gaps:,}."
-            for position, reason in self.encoding_.passed.items()
-            if (gaps := missing[:, position].sum())
-        ]
+        notes = []
+        for position, reason in self.encoding_.passed.items():
+            if gaps := missing[:, position].sum():
+                column = frame.iloc[:, position]
+                # That a column holds dates says more than that it was ignored.
+                why = (reason == IGNORED and role_of(column).reason) or reason
+                notes.append(
+                    f"Column {column.name!r} is passed through ({why}); gaps left: {gaps:,}."
+                )
         notes += [
             f"Column {column.name!r} has infinite values, kept but not used: {count:,}."
             for column in self.encoding_.numbers

@@ -14,6 +14,7 @@ from imputers.errors import InputError
 
 Kind = Literal["numerical", "categorical", "passed"]
 
+IGNORED = "ignored"
 MAX_CATEGORIES = 300
 # Fewer distinct labels than this say nothing about whether a column identifies its rows.
 FEWEST_IDENTIFIERS = 10
@@ -70,7 +71,7 @@ def roles_of(frame: pd.DataFrame, ignore: Collection[Hashable] | None = None) ->
     if unknown := [name for name in ignored if name not in frame.columns]:
         raise InputError(f"Cannot ignore {unknown}: the table has no such column.")
     return [
-        Role("passed", "ignored") if name in ignored else role_of(column)
+        Role("passed", IGNORED) if name in ignored else role_of(column)
         for name, column in frame.items()
     ]
 
