@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import stats
 
+from evaluation.injection import check_seed
 from imputers import InputError, make_imputer, progress
 from imputers.roles import as_floats, roles_of
 
@@ -31,6 +32,7 @@ def multiple_imputations(
     """So many filled copies of `frame`, each with other plausible values in the gaps."""
     if draws < 2:
         raise InputError(f"Multiple imputation needs at least 2 draws, not {draws}.")
+    check_seed(seed)
     imputer = make_imputer(method, **settings)
     if "draw" not in imputer.get_params():
         raise InputError(f"{imputer.card.label} cannot draw plausible values. Use Mosaic.")
@@ -77,7 +79,7 @@ def pool(
             inverse_df = inverse_df + 1 / observed_df
         df = 1 / inverse_df
     error = np.sqrt(total)
-    reach = stats.t.ppf((1 + level) / 2, df) * error
+    reach = np.where(df == 0, np.inf, stats.t.ppf((1 + level) / 2, df)) * error
     lost = share + (1 - share) * 2 / (df + 3)
     fields = estimate, error, df, estimate - reach, estimate + reach, lost
     return Pooled(*(float(field) if estimates.ndim == 1 else field for field in fields))

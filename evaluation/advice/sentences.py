@@ -12,6 +12,7 @@ from evaluation.missingness.wording import counted, listed, percent, quoted
 from imputers import METHODS
 
 LEAST_SHRINKAGE, LEAST_SHIFT = 0.05, 0.05
+FEW_CELLS = 50  # an error measured on these is itself uncertain by 20% or more
 FEWEST_PAIRS = 30  # rows, for a correlation to be worth quoting
 
 NOT_RANDOM = (
@@ -88,6 +89,8 @@ def cautions(
         yield f"{row['label']} fell back for {share} of its fills ({row['note']})."
     for name, reason in race.failed.items():
         yield f"{METHODS[name].card.label} failed, and is not ranked: {reason.rstrip('.')}."
+    if 0 < (tested := columns["tested"][used & (columns["gaps"] > 0)].median()) < FEW_CELLS:
+        yield f"The typical column was tested on only {tested:.0f} cells, so its figures are rough."
     if race.course.n_rows < n_rows:
         yield (
             f"The methods were tried on a random {race.course.n_rows:,} of the {n_rows:,} rows. "

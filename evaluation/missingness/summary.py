@@ -15,6 +15,7 @@ MAP_CELLS = 20_000
 FEWEST_BANDS, MOST_BANDS = 40, 200
 MOST_COMBINATIONS = 8
 MOST_ROW_BINS = 20
+WORDS_AT_ONCE = 512  # few enough for the processor's cache, and for 16-bit counts
 
 
 @dataclass(frozen=True)
@@ -129,8 +130,10 @@ def _row_edges(most_gaps: int) -> Counts:
 def _together(words: NDArray[np.uint64]) -> Counts:
     counts = np.zeros((len(words), len(words)), dtype=np.int64)
     gappy = np.flatnonzero(words.any(axis=1))
-    words = words[gappy]
-    for place, index in enumerate(gappy):
-        both = np.bitwise_count(words[place] & words[place:]).sum(axis=1)
-        counts[index, gappy[place:]] = counts[gappy[place:], index] = both
+    among = np.zeros((len(gappy), len(gappy)), dtype=np.int64)
+    for start in progress.each(range(0, words.shape[1], WORDS_AT_ONCE)):
+        block = words[gappy, start : start + WORDS_AT_ONCE]
+        for place, column in enumerate(block):
+            among[place, place:] += np.bitwise_count(column & block[place:]).sum(1, dtype=np.uint16)
+    counts[np.ix_(gappy, gappy)] = np.maximum(among, among.T)
     return counts

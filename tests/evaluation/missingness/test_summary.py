@@ -37,4 +37,5 @@ def test_one_gap_in_a_long_table_is_kept_in_its_band():
     frame.iloc[76_543, 1] = np.nan
     summary = summarise(frame)
     assert summary.own.shape == (3, 200)
+    assert summary.gaps.tolist() == [0, 1, 0]
     assert np.argwhere(summary.own).tolist() == [[1, 76_543 // 500]]
