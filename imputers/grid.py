@@ -11,9 +11,9 @@ from imputers.encoding import Encoded
 STEPS = 2.0**28  # in a standard deviation
 
 
-def on_grid(table: Encoded) -> Encoded:
+def on_grid(table: Encoded, steps: float = STEPS) -> Encoded:
     """A copy of the table, which the caller may fill in place."""
-    numbers = table.numbers * STEPS
+    numbers = table.numbers * steps
     np.rint(numbers, out=numbers)
-    numbers /= STEPS
+    numbers /= steps
     return Encoded(numbers, table.codes.copy(), table.n_levels)

@@ -10,6 +10,7 @@ from imputers.baselines.chained import Chained
 from imputers.card import Card, Setting
 from imputers.columns import Floats
 from imputers.encoding import Encoded
+from imputers.grid import on_grid
 
 
 @estimator
@@ -47,8 +48,7 @@ class Forest(Chained):
 
     def _learn(self, table: Encoded, index: int) -> None:
         # On a binary grid sums are exact, so equal splits stay equal in any units.
-        on_grid = np.round(table.numbers * 2**16) / 2**16
-        super()._learn(Encoded(on_grid, table.codes, table.n_levels), index)
+        super()._learn(on_grid(table, 2.0**16), index)
 
     def _settled(self, changes: list[Floats]) -> bool:
         return len(changes) > 1 and bool(np.all(changes[-1] >= changes[-2]))

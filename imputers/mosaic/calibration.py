@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.optimize import nnls
 
 from imputers.columns import Floats
@@ -11,38 +12,66 @@ from imputers.columns import Floats
 FEWEST_PER_SIDE = 30
 TIED_SHARE = 0.05
 POWERS = (0.7, 0.85, 1.0, 1.15, 1.3, 1.5, 1.75, 2.0)
+NORMAL_SIZE = np.sqrt(2 / np.pi)  # a normal error's mean size, in standard deviations
+
+
+@dataclass(frozen=True)
+class Doubts:
+    """What tells the easy cells of a column from the hard ones."""
+
+    signs: Floats  # cells by signs; the first is the mixtures' standard deviation
+    other_gaps: NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Sizer:
+    """Turns a cell's doubts into its expected absolute error."""
+
+    mix: Floats
+    usual_size: float
+    usual_variance: float
+
+    @classmethod
+    def learn(cls, doubts: Doubts, misses: Floats) -> Self:
+        typical = misses.mean() + 1e-12
+        signs, sizes = _with_constant(doubts.signs), np.full(len(misses), typical)
+        # Weighted least squares, leaning towards equal parts for all signs where rows are few.
+        start = typical / signs.shape[1] / (signs.mean(axis=0) + 0.05 * typical)
+        for _ in range(3):
+            design = np.vstack([signs * start / sizes[:, None], np.eye(len(start))])
+            mix = start * nnls(design, np.append(misses / sizes, np.ones(len(start))))[0]
+            mix[0] = max(mix[0], 0.02 * typical)
+            sizes = signs @ mix
+        return cls(mix, sizes.mean(), (doubts.signs[:, 0] ** 2).mean())
+
+    def size(self, doubts: Doubts) -> Floats:
+        learnt = _with_constant(doubts.signs) @ self.mix
+        # Where columns go missing together, no held-out cell shows how hard their rows are.
+        # Only the mixtures know, so the variance that they add for such a row counts in full.
+        added = NORMAL_SIZE**2 * (doubts.signs[:, 0] ** 2 - self.usual_variance).clip(0)
+        least = np.sqrt(np.minimum(learnt, self.usual_size) ** 2 + added)
+        return np.maximum(learnt, least * doubts.other_gaps)
 
 
 @dataclass(frozen=True)
 class Errors:
     """A number column's held-out errors, in units of the size expected of each (conformal)."""
 
-    mix: Floats  # turns a cell's signs of doubt into its expected error
+    sizer: Sizer
     guesses: Floats  # in rising order, which the next two follow
     scores: Floats
     tied: Floats  # the true value where many rows share it, else NaN
 
     @classmethod
-    def learn(cls, guesses: Floats, truth: Floats, signs: Floats) -> Self:
+    def learn(cls, guesses: Floats, truth: Floats, doubts: Doubts) -> Self:
         misses = truth - guesses
-        # Blend and mix are fitted to these very cells, which flatters them a little.
+        # Blend and sizes are fitted to these very cells, which flatters them a little.
         misses *= 1 + 3 / len(misses)
-        typical = np.abs(misses).mean() + 1e-12
-        signs, sizes = _with_constant(signs), np.full(len(misses), typical)
-        # Weighted least squares, leaning towards equal parts for all signs where rows are few.
-        start = typical / signs.shape[1] / (signs.mean(axis=0) + 0.05 * typical)
-        for _ in range(3):
-            design = np.vstack([signs * start / sizes[:, None], np.eye(len(start))])
-            mix = start * nnls(design, np.append(np.abs(misses) / sizes, np.ones(len(start))))[0]
-            mix[0] = max(mix[0], 0.02 * typical)
-            sizes = signs @ mix
+        sizer = Sizer.learn(doubts, np.abs(misses))
         _, value, counts = np.unique(truth, return_inverse=True, return_counts=True)
         tied = np.where(counts[value] >= max(TIED_SHARE * len(truth), 2), truth, np.nan)
         order = np.argsort(guesses, kind="stable")
-        return cls(mix, guesses[order], (misses / sizes)[order], tied[order])
-
-    def size(self, signs: Floats) -> Floats:
-        return _with_constant(signs) @ self.mix
+        return cls(sizer, guesses[order], (misses / sizer.size(doubts))[order], tied[order])
 
     def deviation(self, size: Floats) -> Floats:
         """The root of the expected squared error."""

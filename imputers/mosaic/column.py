@@ -3,10 +3,11 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from imputers.columns import Codes, Floats
 from imputers.mosaic.blend import blend_weights
-from imputers.mosaic.calibration import Errors, Temper, as_shares
+from imputers.mosaic.calibration import Doubts, Errors, Temper, as_shares
 from imputers.mosaic.effects import Effects
 from imputers.mosaic.forest import Forest
 from imputers.mosaic.smooth import Linear, Process
@@ -35,6 +36,7 @@ class Evidence:
     early: Floats  # the ensembles' guesses: ensembles by cells by categories
     variance: Floats | None  # theirs, for a number
     copies: Copies
+    other_gaps: NDArray[np.bool_]
     codes: Codes  # for a number, the row's categories in the columns that have many
 
     def widened(self, more: Floats) -> "Evidence":
@@ -93,8 +95,8 @@ class ColumnModel:
             # Held-out errors include the fit's own, which in a draw the wobble stands for.
             wobbling = np.sum(self.wobble.predict(seen.inputs) ** 2)
             self.scatter = 1 / np.sqrt(1 + wobbling / (np.sum((target - blend) ** 2) + 1e-12))
-            signs = self._signs(seen, experts, weights, leaves)
-            self.errors = Errors.learn(blend[:, 0], target[:, 0], signs)
+            doubts = self._doubts(seen, experts, weights, leaves)
+            self.errors = Errors.learn(blend[:, 0], target[:, 0], doubts)
         else:
             self.temper = Temper.learn(blend, target)
 
@@ -111,7 +113,7 @@ class ColumnModel:
         (weights, blend), wobble = self._blend(asked, experts), self.wobble.predict(asked.inputs)
         wobble += np.tensordot(self.sway, experts[1:], 1) * (1 - weights[0])[:, None]
         if self.numerical:
-            size = self.errors.size(self._signs(asked, experts, weights, leaves))
+            size = self.errors.sizer.size(self._doubts(asked, experts, weights, leaves))
         else:
             blend, size = self.temper.apply(blend), np.zeros(len(blend))
         return Forecast(experts, weights, blend, size, wobble, leaves)
@@ -145,11 +147,12 @@ class ColumnModel:
         weights = np.vstack([copied, np.outer(self.weights, 1 - copied)])
         return weights, np.einsum("ec,ecs->cs", weights, experts)
 
-    def _signs(self, cells: Evidence, experts: Floats, weights: Floats, leaves: Codes) -> Floats:
+    def _doubts(self, cells: Evidence, experts: Floats, weights: Floats, leaves: Codes) -> Doubts:
         """Signs of doubt: the spread in the mixtures, that in the leaves, and a copy's dissent."""
         assert cells.variance is not None
         guesses, copied = experts[:, :, 0], weights[0]
         squares = self.forest.average(leaves, self.slots, self.amounts**2, 1)[:, 0]
         in_leaves = (squares - guesses[LAYERS.index("forest")] ** 2).clip(1e-8)
         dissent = copied * np.abs(guesses[0] - np.sum(weights * guesses, axis=0))
-        return np.column_stack([*np.sqrt([cells.variance, in_leaves]) * (1 - copied), dissent])
+        signs = np.column_stack([*np.sqrt([cells.variance, in_leaves]) * (1 - copied), dissent])
+        return Doubts(signs, cells.other_gaps)

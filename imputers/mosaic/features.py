@@ -8,17 +8,18 @@ from numpy.typing import ArrayLike, NDArray
 
 from imputers.columns import Codes, Floats
 from imputers.encoding import Encoded
+from imputers.grid import on_grid
 
 MOST_TRAITS = 16
-GRID = 2.0**-22
 FARTHEST = 1e3
 SHIFTS = (0.05, 0.15, 0.4, 1.0, 2.5)  # as shares of a typical value's height above the lowest
 
 
-def on_grid(table: Encoded) -> Encoded:
-    """Drop the last bits, in which a change of units would show and tip ties either way."""
-    numbers = np.round(np.clip(table.numbers, -FARTHEST, FARTHEST) / GRID) * GRID
-    return Encoded(numbers + 0.0, table.codes, table.n_levels)
+def tamed(table: Encoded) -> Encoded:
+    """The table within what single precision can hold, and the same in any units."""
+    table = on_grid(table, 2.0**22)
+    table.numbers[:] = table.numbers.clip(-FARTHEST, FARTHEST) + 0.0
+    return table
 
 
 def starts(sizes: ArrayLike) -> Codes:

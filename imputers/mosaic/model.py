@@ -12,7 +12,7 @@ from imputers.columns import Floats
 from imputers.encoding import Encoded
 from imputers.mosaic.column import ColumnModel, Effort, Evidence, Forecast
 from imputers.mosaic.early import Group, Opinions, related_groups
-from imputers.mosaic.features import MOST_TRAITS, columns_of, features_of, on_grid, owners_of
+from imputers.mosaic.features import MOST_TRAITS, columns_of, features_of, owners_of, tamed
 from imputers.randomness import sample_rows
 
 # Past these, more rows cost more than they help.
@@ -64,7 +64,7 @@ class Reading:
     ) -> None:
         self.group, self.said, self.own, self.heard = group, said, own, heard
         self.owners, self.n_numbers, self.learning = owners_of(part), part.n_numbers, learning
-        self.keys = group.register.keys_of(part)
+        self.keys, self.unknown = group.register.keys_of(part), part.unknown()
         self.codes = part.codes[:, part.n_levels > MOST_TRAITS]
 
     def evidence(self, place: int, rows: Rows) -> Evidence:
@@ -78,6 +78,7 @@ class Reading:
             copies=self.group.register.copies(
                 self.keys[rows], place, rows if self.learning else None
             ),
+            other_gaps=self.unknown[rows].sum(axis=1) > self.unknown[rows, place],
             codes=self.codes[rows] if place < self.n_numbers else self.codes[rows, :0],
         )
 
@@ -88,7 +89,7 @@ class Model:
         self.places = table.n_numbers + int(table.n_levels.sum())
         most = min(MOST_ROWS, max(MOST_CELLS // table.n_columns, 1_500))
         sample = sample_rows(table, min(most, max(MOST_GUESSES // self.places, 500)), seed)
-        table, rng = on_grid(table.take(sample)), np.random.default_rng(seed)
+        table, rng = tamed(table.take(sample)), np.random.default_rng(seed)
         cells = len(table) * table.n_columns
         effort = next(effort for limit, effort in EFFORTS if cells <= limit)
         groups, learnt = related_groups(table), []
@@ -124,7 +125,7 @@ class Model:
         self, table: Encoded, wanted: NDArray[np.bool_]
     ) -> Iterator[tuple[int, Rows, Forecast]]:
         """For each column with `wanted` gaps: its index, their rows and the forecast for them."""
-        table = on_grid(table)
+        table = tamed(table)
         asked, features = self._early(table)
         for group, opinions, themes in zip(self.groups, asked, self.themes, strict=True):
             part, own = columns_of(table, group.columns), features[:, ~themes.outside]

@@ -71,8 +71,8 @@ def test_held_out_guesses_know_nothing_about_noise(shape):
     rng = np.random.default_rng(0)
     values = rng.normal(size=shape)
     _, opinions = Group.learn(numbers(values), np.arange(shape[1]), 4, rng)
-    for guesses in opinions.values:
-        assert np.mean((guesses - values) ** 2) > 0.98 * values.var()
+    for guesses in opinions.guesses:
+        assert np.mean((guesses.values - values) ** 2) > 0.98 * values.var()
 
 
 def test_fine_mixtures_follow_a_curve_that_one_normal_misses():

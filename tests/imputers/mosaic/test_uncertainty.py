@@ -99,6 +99,14 @@ def test_bad_arguments_are_refused(fitted):
         fitted.coverage(fanning(5, 0), fanning(6, 0))
 
 
+def test_intervals_hold_where_columns_go_missing_together():
+    truth = related(1500).drop(columns="build")
+    table = truth.copy()
+    table.loc[::3, ["height", "weight"]] = np.nan
+    coverage = Mosaic(random_state=0).fit(table).coverage(table, truth, [0.9])
+    assert coverage.achieved[0] == pytest.approx(0.9, abs=0.04)
+
+
 def test_draws_in_a_row_fit_together():
     truth = related(600)
     empty = truth.mask(np.ones(truth.shape, bool))
