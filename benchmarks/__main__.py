@@ -12,11 +12,11 @@ import pandas as pd
 from benchmarks.contenders import ITERATIVE, KNN, MISSFOREST, has_missforest, measure
 from benchmarks.synthetic import synthetic
 from evaluation import inject
-from evaluation.clock import one_thread
 from imputelab.files import read_table
 from imputelab.samples import SAMPLES
 from imputelab.warmup import run_every_method
 from imputers import METHODS
+from imputers.threads import one_thread
 
 OURS = [name for name, method in METHODS.items() if method.card.family != "baseline"]
 

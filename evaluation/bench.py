@@ -10,13 +10,14 @@ from sklearn.base import clone
 
 from evaluation import foreign
 from evaluation.candidates import Candidate
-from evaluation.clock import one_thread, work_seconds
+from evaluation.clock import work_seconds
 from evaluation.grids import Combination, Grid
 from evaluation.injection import Gaps, hide
 from evaluation.scoring import Scorer
 from evaluation.truth import Truth
 from imputers import Imputer, InputError
 from imputers.encoding import Encoding
+from imputers.threads import one_thread
 
 Row = dict[str, Any]
 Key = tuple[Any, ...]

@@ -9,12 +9,13 @@ import pandas as pd
 
 from evaluation.bench import Bench, names_of
 from evaluation.candidates import Candidate, candidates_of
-from evaluation.clock import one_thread, work_seconds
+from evaluation.clock import work_seconds
 from evaluation.grids import Grid
 from evaluation.injection import inject
 from evaluation.truth import as_frame
 from imputers import Imputer, InputError, progress
 from imputers.columns import Floats
+from imputers.threads import one_thread
 
 FIRST_CELLS = 2_000
 FEWEST_ROWS = 50

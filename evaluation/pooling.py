@@ -26,18 +26,22 @@ class Pooled:
     missing_information: Any  # the share of what could be known that the gaps took away
 
 
+def draw_seeds(seed: int, draws: int) -> list[int]:
+    check_seed(seed)
+    return np.random.SeedSequence(seed).generate_state(draws).tolist()
+
+
 def multiple_imputations(
     frame: pd.DataFrame, draws: int, seed: int = 0, method: str = "mosaic", **settings: Any
 ) -> list[pd.DataFrame]:
     """So many filled copies of `frame`, each with other plausible values in the gaps."""
     if draws < 2:
         raise InputError(f"Multiple imputation needs at least 2 draws, not {draws}.")
-    check_seed(seed)
     imputer = make_imputer(method, **settings)
     if "draw" not in imputer.get_params():
         raise InputError(f"{imputer.card.label} cannot draw plausible values. Use Mosaic.")
     tables = []
-    for done, state in enumerate(np.random.SeedSequence(seed).generate_state(draws).tolist()):
+    for done, state in enumerate(draw_seeds(seed, draws)):
         with progress.span(done / draws, (done + 1) / draws, f"Draw {done + 1} of {draws}"):
             tables.append(imputer.set_params(draw=True, random_state=state).fit_impute(frame).table)
     return tables

@@ -1,6 +1,5 @@
 """Which method did best, and whether the difference is real, in a sentence."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -9,8 +8,7 @@ from evaluation.candidates import method_label
 from evaluation.metrics import metric_of
 from evaluation.statistics import intervals, paired_tests
 from evaluation.summaries import skipped, timings
-
-MOST_NAMED = 6
+from evaluation.wording import listed
 
 
 @dataclass(frozen=True)
@@ -46,17 +44,6 @@ def verdict(scores: pd.DataFrame, metric: str = "skill") -> Verdict:
     )
 
 
-def listed(names: Sequence[str]) -> str:
-    """The names in prose, cut short if they are many.
-
-    >>> listed(["a", "b", "c"])
-    'a, b and c'
-    """
-    if len(names) > MOST_NAMED:
-        names = [*names[: MOST_NAMED - 1], f"{len(names) - MOST_NAMED + 1} others"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
-
-
 def _sentence(scores: pd.DataFrame, ranking: pd.DataFrame, leaders: list[str], key: str) -> str:
     metric = metric_of(key)
     if (scores["status"] == "skipped").all():
@@ -71,7 +58,7 @@ def _sentence(scores: pd.DataFrame, ranking: pd.DataFrame, leaders: list[str], k
     if ranking["p_holm"].isna().all():
         return f"{best} did best ({figure}), but on one mask that may be chance. Add repeats."
     if tied:
-        sentence = f"{best} did best ({figure}), but cannot be told from {listed(tied)}."
+        sentence = f"{best} did best ({figure}), but cannot be told from {listed(tied, most=5)}."
     else:
         others = "every other method" + (" that finished" if ranking["missing"].any() else "")
         sentence = f"{best} did best ({figure}), and beat {others} by more than chance."

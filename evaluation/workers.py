@@ -16,9 +16,10 @@ import joblib
 from joblib.externals import loky
 
 from evaluation.bench import Bench, Row, Task
-from evaluation.clock import one_thread, work_seconds
+from evaluation.clock import work_seconds
 from evaluation.ledger import Ledger
 from imputers import progress
+from imputers.threads import one_thread
 
 WORTH_STARTING = 4.0  # seconds of work left; a process takes about two to import the libraries
 MANY_CELLS = 5_000_000  # over all runs: long work whatever the methods are

@@ -22,6 +22,7 @@ from imputers.explanation import BOUNDING, ROUNDING, Explanation, Reasons, Term
 from imputers.randomness import twins_of_last
 from imputers.results import Fill, Imputation
 from imputers.roles import IGNORED, as_floats, role_of
+from imputers.threads import one_thread
 
 Class = TypeVar("Class", bound=type)
 
@@ -55,6 +56,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC):
     def _explain(self, row: Encoded, index: int) -> Reasons:
         """Retrace the fill of column `index` in a one-row table."""
 
+    @one_thread()
     def fit(self, X: Any, y: Any = None) -> Self:
         frame = _as_frame(X)
         if frame.empty:
@@ -80,6 +82,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC):
         with progress.span(0.6, 1.0, "Filling"):
             return self.impute(X)
 
+    @one_thread()
     def impute(self, X: Any) -> Imputation:
         """`transform`, with the cells filled, the cells left and every fallback taken."""
         frame = self._fitted_frame(X)
@@ -98,6 +101,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC):
             notes=self._notes(frame, missing),
         )
 
+    @one_thread()
     def explain(self, X: Any, row: int, column: Hashable) -> Explanation:
         """Why the gap in `column`, at position `row` of `X`, gets its value."""
         frame = self._fitted_frame(X)

@@ -6,8 +6,8 @@ import pandas as pd
 from evaluation.advice.course import YARDSTICK
 from evaluation.advice.evidence import ratio_by_row
 from evaluation.advice.race import FEWEST_CELLS, Race
-from evaluation.missingness.wording import figure, percent
 from evaluation.statistics import ALPHA, holm
+from evaluation.wording import number, percent
 from imputers.roles import Role
 
 MOSTLY_EMPTY = 0.5
@@ -71,7 +71,7 @@ def _advice(row: pd.Series, role: Role) -> str:
         return f"{warning}Too few values to test."
     errors = row["error"], row["mean_error"]
     if role.kind == "numerical":
-        centre, (error, plain) = "mean", map(figure, errors)
+        centre, (error, plain) = "mean", (number(each, 3) for each in errors)
         expected = f"expect errors of about {error}"
     else:
         centre, (error, plain) = "mode", map(percent, errors)

@@ -13,8 +13,8 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from evaluation.advice.course import YARDSTICK, rows_for, sample_of, usable
 from evaluation.advice.evidence import ratio_of
 from evaluation.advice.threads import side_by_side
-from evaluation.missingness.wording import listed, percent, quoted
 from evaluation.statistics import ALPHA, holm, t_test
+from evaluation.wording import listed, percent, quoted
 from imputers import METHODS, InputError, make_imputer
 from imputers.baselines.design import one_hot
 from imputers.columns import Floats

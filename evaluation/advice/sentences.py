@@ -8,7 +8,7 @@ import pandas as pd
 from evaluation.advice.course import YARDSTICK
 from evaluation.advice.race import TIE_MARGIN, Race
 from evaluation.distribution import correlations
-from evaluation.missingness.wording import counted, listed, percent, quoted
+from evaluation.wording import count, listed, percent, quoted
 from imputers import METHODS
 
 LEAST_SHRINKAGE, LEAST_SHIFT = 0.05, 0.05
@@ -68,7 +68,7 @@ def findings(standings: pd.DataFrame, columns: pd.DataFrame) -> Iterator[str]:
         weak = _names(tested[~tested["beats_mean"]])
         yield (
             f"It clearly beats the mean or mode in {tested['beats_mean'].sum():,} of "
-            f"{counted(len(tested), 'column')} with gaps{f'; not in {weak}' if weak else ''}."
+            f"{count(len(tested), 'column')} with gaps{f'; not in {weak}' if weak else ''}."
         )
 
 
@@ -127,7 +127,7 @@ def _damage(race: Race, method: str, names: dict[Hashable, Hashable]) -> Iterato
     shifts = np.where(enough, np.nan_to_num(np.abs(after - before)), 0)
     effects = []
     if (shrunk := np.count_nonzero(shrinkage >= LEAST_SHRINKAGE)) > 0:
-        more = f" (and that of {counted(int(shrunk) - 1, 'more column')})" if shrunk > 1 else ""
+        more = f" (and that of {count(int(shrunk) - 1, 'more column')})" if shrunk > 1 else ""
         worst = shrinkage.argmax()
         effects.append(f"shrinks the variance of {columns[worst]} by {shrinkage[worst]:.0%}{more}")
     if shifts.max() >= LEAST_SHIFT:

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import TypeVar
 
-from evaluation.clock import one_thread
 from imputers import progress
+from imputers.threads import one_thread
 
 Result = TypeVar("Result")
 

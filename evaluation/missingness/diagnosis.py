@@ -9,7 +9,7 @@ import pandas as pd
 
 from evaluation.missingness.little import LittleTest, on_numbers
 from evaluation.missingness.predictors import absence_predictors
-from evaluation.missingness.wording import counted, p_text, percent, quoted
+from evaluation.wording import count, p_text, percent, quoted
 from imputers.columns import Floats
 from imputers.encoding import Encoding
 
@@ -112,7 +112,7 @@ def _on_little(test: LittleTest, used: int, left_out: int) -> str:
     return (
         f"Little's test{scope} finds {'a' if test.p_value < LEVEL else 'no'} difference between "
         f"rows with different gaps (χ² = {test.statistic:,.1f}, "
-        f"{counted(test.df, 'degree')} of freedom, {p_text(test.p_value)})."
+        f"{count(test.df, 'degree')} of freedom, {p_text(test.p_value)})."
     )
 
 
@@ -121,7 +121,7 @@ def _on_predictors(predictors: pd.DataFrame) -> str:
     if found.empty:
         return "No single column predicts where another is missing, allowing for the many tests."
     first = found.iloc[0]
-    others = f" Gaps can be predicted in {counted(len(found) - 1, 'more column')}."
+    others = f" Gaps can be predicted in {count(len(found) - 1, 'more column')}."
     return (
         f"{quoted(found.index[0])} is missing in {percent(first['share_there'])} of the rows where "
         f"{first['where']}, and in {percent(first['share_elsewhere'])} of the others "

@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.stats import hypergeom
 
-from evaluation.missingness.wording import quoted
+from evaluation.wording import quoted
 from imputers.columns import NumberColumn
 from imputers.encoding import Encoded, Encoding
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from evaluation.missingness.wording import counted, listed, percent, quoted
+from evaluation.wording import count, listed, percent, quoted
 from imputers import progress
 
 Counts = NDArray[np.int64]
@@ -63,7 +63,7 @@ class Missingness:
         return (
             f"{total:,} of {cells:,} cells {'is' if total == 1 else 'are'} missing "
             f"({percent(total / cells)}{f'; {hidden:,} hidden on purpose' if hidden else ''}), "
-            f"in {counted(int((self.gaps > 0).sum()), 'column')} and "
+            f"in {count(int((self.gaps > 0).sum()), 'column')} and "
             f"{percent(1 - self.complete_rows / self.n_rows)} of the rows. "
             f"Emptiest: {listed(emptiest, most=2)} ({percent(most / self.n_rows)})."
         )

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
+from evaluation.wording import number, shorten
 from imputelab.charts.style import (
     BLUE,
     GREEN,
@@ -16,7 +17,6 @@ from imputelab.charts.style import (
     method_label,
     text,
 )
-from imputelab.wording import number, shorten
 from imputers.columns import Floats
 from imputers.explanation import Clusters, Explanation, Term
 

@@ -5,6 +5,7 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
+from evaluation.wording import shorten
 from imputelab.charts.style import (
     BLUE,
     FILLED,
@@ -15,7 +16,6 @@ from imputelab.charts.style import (
     text,
     translucent,
 )
-from imputelab.wording import shorten
 
 MOST_POINTS = 2_000
 

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from evaluation.missingness import Missingness
-from evaluation.missingness.wording import shortened
+from evaluation.wording import shorten
 from imputelab.charts.style import BLUE, GREY, ORANGE, PURPLE, translucent
 
 Spec = dict[str, Any]
@@ -51,7 +51,7 @@ def linked_views(summary: Missingness) -> alt.VConcatChart:
         vconcat=rows[::-1] if len(summary.names) > TALL else rows,
         params=[
             alt.VariableParameter(
-                name="names", value=[shortened(name, LONGEST_LABEL) for name in summary.names]
+                name="names", value=[shorten(name, LONGEST_LABEL) for name in summary.names]
             ),
             alt.TopLevelSelectionParameter(name="pick", select=pick, views=clickable),
         ],

@@ -7,8 +7,8 @@ import numpy as np
 import plotly.graph_objects as go
 from plotly.colors import sample_colorscale
 
+from evaluation.wording import count, shorten
 from imputelab.charts.style import CATEGORY_COLOURS, FAINT, ORANGE, finish, text
-from imputelab.wording import count, shorten
 from imputers.explanation import TreePath
 from imputers.tree_view import TreeView
 

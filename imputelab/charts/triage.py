@@ -8,7 +8,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from evaluation.advice import Downstream
-from evaluation.missingness.wording import shortened
+from evaluation.wording import shorten
 from imputelab.charts import style
 
 SKILL = "Skill: share of the mean's or mode's squared error removed"
@@ -40,7 +40,7 @@ def columns_chart(columns: pd.DataFrame) -> go.Figure:
     table = table[table["gaps"] > 0] if table["gaps"].any() else table
     table = table.sort_values("skill", ascending=False, kind="stable")
     names = [str(name) for name in table.index]
-    labels = [style.text(shortened(name, 40)) for name in names]
+    labels = [style.text(shorten(name, 40)) for name in names]
     table = table.assign(place=range(len(table)), name=[style.text(name) for name in names])
     groups = [
         (table[table["beats_mean"]], "Beats the mean or mode", style.GREEN),

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from evaluation.candidates import split_label
+from evaluation.pooling import draw_seeds
+from evaluation.wording import count
 from imputelab.commands.tables import open_table, path_of, settings_of, tell_notes
 from imputelab.commands.terminal import note, progress_bar, say
 from imputelab.files import TableFile, check_destination, write_filled
 from imputelab.interval_columns import interval_columns
-from imputelab.wording import count
 from imputers import Imputation, InputError, Mosaic, make_imputer, progress
 
 
@@ -37,9 +38,7 @@ def run(
     if draws:
         imputer.set_params(draw=True)
         paths = (output.with_stem(f"{output.stem}_{n + 1}") for n in range(draws))
-        seeds = dict(
-            zip(paths, np.random.SeedSequence(seed).generate_state(draws).tolist(), strict=True)
-        )
+        seeds = dict(zip(paths, draw_seeds(seed, draws), strict=True))
     for path in seeds:
         check_destination(path, path_of(file))
     table = open_table(file, settings_of(reading))

@@ -7,13 +7,13 @@ import streamlit as st
 
 from evaluation import estimate_seconds
 from evaluation.trial import Trial, run_trial
+from evaluation.wording import count
 from imputelab.charts.style import method_label
 from imputelab.dashboard import controls
 from imputelab.dashboard.frame import link_to
 from imputelab.dashboard.running import Task, at_once
 from imputelab.dashboard.text import caution, flag, note, say
 from imputelab.dashboard.workspace import Workspace
-from imputelab.wording import count
 from imputers import METHODS, Imputer, make_imputer
 from imputers.card import Setting
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import streamlit as st
 
+from evaluation.wording import count
 from imputelab.dashboard import links
 from imputelab.dashboard.loaded import first_file
 from imputelab.dashboard.running import watch
@@ -13,7 +14,6 @@ from imputelab.dashboard.store import STORE
 from imputelab.dashboard.text import caution, note, plain, refusal
 from imputelab.dashboard.workspace import READING, Workspace
 from imputelab.warmup import warm_up_in_background
-from imputelab.wording import count
 from imputers import InputError
 
 # Each page's script, icon and the question that it answers.

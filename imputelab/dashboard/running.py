@@ -7,11 +7,11 @@ from typing import Any, Generic
 
 import streamlit as st
 
+from evaluation.wording import duration
 from imputelab.dashboard.jobs import Job, Result
 from imputelab.dashboard.store import STORE
 from imputelab.dashboard.text import caution, note, plain, refusal
 from imputelab.dashboard.workspace import Workspace
-from imputelab.wording import duration
 
 # Work that ends this soon is drawn in the same run, with no progress bar flashing by.
 BRIEF_SECONDS = 1.0

@@ -11,7 +11,8 @@ from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
 from evaluation.advice import Triage
-from evaluation.missingness import Missingness, diagnose, summarise, wording
+from evaluation.missingness import Missingness, diagnose, summarise
+from evaluation.wording import number, percent
 from imputelab.charts.triage import columns_chart, downstream_chart, standings_chart
 from imputers import METHODS
 
@@ -52,9 +53,9 @@ def _template() -> jinja2.Template:
     )
     environment.filters |= {
         "count": "{:,}".format,
-        "share": lambda share: wording.percent(share) if np.isfinite(share) else "–",
+        "share": lambda share: percent(share) if np.isfinite(share) else "–",
         "points": lambda share: f"{share:z.0%}".replace("-", "−") if np.isfinite(share) else "–",
-        "figure": wording.figure,
+        "figure": lambda value: number(value, 3) if np.isfinite(value) else "–",
         "standings_chart": lambda table: _drawn(standings_chart(table), "standings"),
         "columns_chart": lambda table: _drawn(columns_chart(table), "columns"),
         "downstream_chart": lambda study: _drawn(downstream_chart(study), "downstream"),

@@ -23,6 +23,7 @@ from imputers.mosaic.reasons import reasons_for
 from imputers.mosaic.uncertainty import Cells, check_levels, coverage_table, uncertainty_table
 from imputers.randomness import row_seeds
 from imputers.results import Fill
+from imputers.threads import one_thread
 
 ALONE = "nothing else in the row to go by: the column's typical values"
 LEVELS = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
@@ -56,6 +57,7 @@ class Mosaic(Imputer):
 
     draw: bool = False
 
+    @one_thread()
     def uncertainty(self, X: Any, level: float = 0.9) -> pd.DataFrame:
         """A line for each filled cell: its `row` (a position), `column` and `value`.
 
@@ -65,6 +67,7 @@ class Mosaic(Imputer):
         check_levels([level])
         return uncertainty_table(self._cells(self._fitted_frame(X)), level)
 
+    @one_thread()
     def coverage(self, X: Any, truth: Any, levels: Sequence[float] = LEVELS) -> pd.DataFrame:
         """What was `promised` and `achieved` on the `cells` missing in `X` and known in `truth`.
 

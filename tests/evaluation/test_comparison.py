@@ -136,7 +136,7 @@ def test_compiling_is_not_counted_as_the_methods_time(monkeypatch):
     monkeypatch.setattr("time.thread_time", lambda: sum(compiling))
     method = FunctionTransformer(lambda table: table.fillna(kernel(1)))
     row = compare(FRAME[["age"]], method, repeats=1, workers=1).iloc[0]
-    assert (compiling, row["status"], row["seconds"]) == ([100.0], "ok", 0)
+    assert (compiling, row["status"], row["seconds"]) == ([100.0], "ok", pytest.approx(0))
 
 
 def test_threads_do_not_disturb_each_other_or_the_blas_limit():

@@ -14,10 +14,9 @@ from tests.tables import related, sample
 def test_bias_follows_the_theory(mechanism, biased):
     """Deleting and the mean need MCAR; a regression that is right needs only MAR."""
     people = related(600)
-    assert (
-        mechanism_lesson(people.height, people.weight, mechanism).estimates["biased"].tolist()
-        == biased
-    )
+    loosely_related = people.weight + people.age / 2
+    lesson = mechanism_lesson(people.height, loosely_related, mechanism)
+    assert lesson.estimates["biased"].tolist() == biased
 
 
 def test_draws_keep_the_spread_at_root_two_times_the_error():

@@ -8,6 +8,7 @@ import streamlit as st
 
 from evaluation import MECHANISMS, MODELS, PATTERNS, PRESETS, Experiment, Grid, estimate_seconds
 from evaluation.candidates import candidates_of, variants
+from evaluation.wording import count
 from evaluation.workers import default_workers
 from imputelab.charts.style import method_label
 from imputelab.dashboard import controls, display
@@ -17,7 +18,6 @@ from imputelab.dashboard.running import Task
 from imputelab.dashboard.text import note, refusal
 from imputelab.dashboard.workspace import Workspace
 from imputelab.reading_entries import entries_of, settings_from
-from imputelab.wording import count
 from imputers import METHODS, InputError, KMeansImputer
 
 DESIGNS = {

@@ -10,6 +10,7 @@ import streamlit as st
 from evaluation import estimate_seconds
 from evaluation.peers import PEERS, fit_peers, peer_values
 from evaluation.trial import Trial
+from evaluation.wording import number
 from imputelab.charts import explanations, trees
 from imputelab.charts.style import method_label
 from imputelab.dashboard import display
@@ -17,7 +18,6 @@ from imputelab.dashboard.filling import chosen_name, method_named
 from imputelab.dashboard.running import Task, at_once
 from imputelab.dashboard.text import finding, flag, note, say
 from imputelab.dashboard.workspace import Workspace
-from imputelab.wording import number
 from imputers import Explanation, TreeImputer
 from imputers.explanation import ROUNDING, Donors
 

@@ -5,12 +5,12 @@ import streamlit as st
 
 from evaluation import METRICS, confusion
 from evaluation.trial import Trial
+from evaluation.wording import count, number
 from imputelab.charts import fills
 from imputelab.dashboard import controls, display
 from imputelab.dashboard.filling import offer_to_hide, show_fallbacks
 from imputelab.dashboard.text import finding, note, say
 from imputelab.dashboard.workspace import Workspace
-from imputelab.wording import count, number
 
 
 def headline(space: Workspace, trial: Trial) -> None:

@@ -4,13 +4,13 @@ import numpy as np
 import streamlit as st
 
 from evaluation.trial import Trial
+from evaluation.wording import count
 from imputelab.charts.kmeans_run import MOST_POINTS, kmeans_film
 from imputelab.dashboard import controls, display
 from imputelab.dashboard.filling import method_named
 from imputelab.dashboard.running import Task, at_once
 from imputelab.dashboard.text import finding, note, say
 from imputelab.dashboard.workspace import Workspace
-from imputelab.wording import count
 from imputers import METHODS, ClusterHistory, KMeansImputer
 
 # A history holds every incomplete row at every step.

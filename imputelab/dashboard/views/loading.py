@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from evaluation.wording import count
 from imputelab.dashboard import display
 from imputelab.dashboard.frame import link_to
 from imputelab.dashboard.loaded import Source
@@ -12,7 +13,6 @@ from imputelab.dashboard.views.reading import edit_format
 from imputelab.dashboard.workspace import READING, Workspace
 from imputelab.files import ReadSettings, frame_bytes
 from imputelab.samples import SAMPLES
-from imputelab.wording import count
 from imputers import InputError
 
 # A table in memory, with the file that it came from, against the file alone.

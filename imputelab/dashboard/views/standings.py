@@ -8,6 +8,7 @@ import streamlit as st
 import evaluation
 from evaluation import METRICS, Verdict
 from evaluation.statistics import ALPHA
+from evaluation.wording import count, number
 from imputelab.charts import comparisons
 from imputelab.charts.style import method_label
 from imputelab.dashboard import controls, display
@@ -15,7 +16,6 @@ from imputelab.dashboard.text import finding, note, say
 from imputelab.dashboard.views.experiment import Design, described
 from imputelab.dashboard.workspace import Workspace
 from imputelab.files import frame_bytes
-from imputelab.wording import count, number
 from imputers import METHODS
 
 AXES = {"ratio": "Ratio", "model": "Model", "pattern": "Pattern", "mechanism": "Mechanism"}

@@ -4,12 +4,12 @@ import pandas as pd
 import streamlit as st
 
 from evaluation import segments
+from evaluation.wording import count, shorten
 from imputelab.charts import fills, trees
 from imputelab.dashboard import controls, display
 from imputelab.dashboard.filling import method_named, trial_of
 from imputelab.dashboard.text import finding, note, say
 from imputelab.dashboard.workspace import Workspace
-from imputelab.wording import count, shorten
 from imputers import TreeImputer, TreeView
 
 MOST_CORRELATED = 8

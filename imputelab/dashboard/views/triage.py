@@ -4,6 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from evaluation.advice import Downstream, Triage
+from evaluation.wording import count
 from imputelab.charts import triage as charts
 from imputelab.dashboard import controls, display
 from imputelab.dashboard.jobs import publish
@@ -14,7 +15,6 @@ from imputelab.dashboard.workspace import Workspace
 from imputelab.files import filled_bytes
 from imputelab.recipes import Recipe, filled_name
 from imputelab.triaged import Triaged
-from imputelab.wording import count
 
 NO_OUTCOME = ""
 COLUMNS = {

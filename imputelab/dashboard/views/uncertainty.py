@@ -10,6 +10,7 @@ import streamlit as st
 from evaluation import estimate_seconds
 from evaluation.pooling import multiple_imputations, pooled_means
 from evaluation.trial import Trial
+from evaluation.wording import count, number
 from imputelab.charts import uncertainty as charts
 from imputelab.dashboard import controls, display
 from imputelab.dashboard.running import Task, at_once, on_request
@@ -17,7 +18,6 @@ from imputelab.dashboard.text import finding, note, say
 from imputelab.dashboard.workspace import Workspace
 from imputelab.files import TableFile, filled_bytes
 from imputelab.recipes import filled_name
-from imputelab.wording import count, number
 from imputers import InputError, Mosaic, progress
 
 MOST_LISTED = 500

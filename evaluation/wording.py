@@ -1,8 +1,39 @@
-"""Numbers as people read them."""
+"""Pieces of the plain sentences. They are text, never Markdown or HTML."""
 
+from collections.abc import Hashable, Sequence
 from math import isnan
 from numbers import Real
 from typing import Any
+
+
+def quoted(name: Hashable) -> str:
+    return f"“{name}”"
+
+
+def listed(items: Sequence[str], most: int = 4) -> str:
+    """
+    >>> listed(["a", "b", "c"]), listed(["a", "b", "c", "d"], most=2)
+    ('a, b and c', 'a, b and 2 more')
+    """
+    shown = [*items[:most], f"{len(items) - most:,} more"] if len(items) > most + 1 else items
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def percent(share: float) -> str:
+    """A few gaps never read as none, and most never as all.
+
+    >>> [percent(share) for share in (0, 0.00001, 0.052, 0.5, 0.999, 1)]
+    ['0%', 'under 0.1%', '5.2%', '50%', 'over 99%', '100%']
+    """
+    if 0 < share < 0.001:
+        return "under 0.1%"
+    if 0.99 < share < 1:
+        return "over 99%"
+    return f"{share:.1%}" if 0 < share < 0.1 else f"{share:.0%}"
+
+
+def p_text(p_value: float) -> str:
+    return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.2g}"
 
 
 def number(value: Any, digits: int = 4) -> str:
@@ -40,7 +71,7 @@ def duration(seconds: float) -> str:
 
 
 def shorten(text: str, most: int) -> str:
-    """Cut from the middle, since a rule ends in its threshold.
+    """Cut from the middle: long names often differ only at the end, as rules do.
 
     >>> shorten("displacement ≤ 168", 14)
     'displa…t ≤ 168'
