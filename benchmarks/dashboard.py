@@ -10,6 +10,7 @@ import statistics
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -63,8 +64,8 @@ def redraw(visitor: Visitor) -> None:
     visitor.context.close()
 
 
-def classroom(browser: Any, url: str, own_seeds: bool) -> None:
-    visitors = [Visitor(browser, url) for _ in range(VISITORS)]
+def classroom(students: Any, browser: Any, url: str, own_seeds: bool) -> None:
+    visitors = [Visitor(students, url) for _ in range(VISITORS)]
     for place, visitor in enumerate(visitors):
         visitor.open(f"Compare?sample=auto_mpg&seed={(place + 1) * own_seeds}")
     latecomer = Visitor(browser, url).open()
@@ -88,13 +89,16 @@ def classroom(browser: Any, url: str, own_seeds: bool) -> None:
 def main() -> None:
     with sync_playwright() as playwright, tempfile.TemporaryDirectory() as kernels:
         os.environ["NUMBA_CACHE_DIR"] = kernels
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+        path = shutil.which("chromium")
+        launch = partial(playwright.chromium.launch, executable_path=path, args=QUIET)
+        browser = launch()
         first_impression(browser, "Nothing compiled")
         first_impression(browser, "Later starts")
         with serving() as (url, server):
             redraw(Visitor(browser, url))
-            classroom(browser, url, own_seeds=False)
-            classroom(browser, url, own_seeds=True)
+            students = launch()  # so that the latecomer does not queue in their browser
+            classroom(students, browser, url, own_seeds=False)
+            classroom(students, browser, url, own_seeds=True)
             status = Path(f"/proc/{server.pid}/status").read_text()
             print("The server's peak memory:", re.findall(r"VmHWM:\s*(.*)", status)[0])
 

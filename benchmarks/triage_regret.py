@@ -1,6 +1,6 @@
 """How good is triage's choice, and how true are the errors that it predicts?
 
-    python benchmarks/triage_regret.py [--tables FOLDER --masks KEY ...]
+    python -m benchmarks.triage_regret [--tables FOLDER --masks KEY ...]
 
 Cells are hidden in tables whose values are known. Triage sees only the rest; then every method
 in its race fills the same gaps. `regret` is by how much the chosen method's NRMSE exceeds the

@@ -17,7 +17,7 @@ class JobBoard:
     def __init__(self) -> None:
         # Half the cores stay free to draw pages, and a fill never waits behind an experiment.
         turns = max(1, cpu_count() // 2)
-        self._quick, self._long = Lane(turns + 1, slice_seconds=3), Lane(turns, slice_seconds=15)
+        self._quick, self._long = Lane(turns + 1, slice_seconds=3), Lane(turns, slice_seconds=30)
         self._shared: OrderedDict[Hashable, Job[Any]] = OrderedDict()
         self._claims: Counter[Job[Any]] = Counter()
         self._lock = threading.Lock()

@@ -72,8 +72,10 @@ def watch(
     space: Workspace, slot: str, doing: str, interim: Callable[[Any], None] | None = None
 ) -> None:
     """Progress, the place in the queue and a cancel button, until the job ends."""
+    # A roomful of waiting pages would otherwise slow down the job that they wait for.
+    queued = slot in space.jobs and space.jobs[slot].position > 1
 
-    @st.fragment(run_every=0.5)
+    @st.fragment(run_every=2 if queued else 0.5)
     def progress() -> None:
         job = space.jobs.get(slot)
         space.last_seen = time.monotonic()
