@@ -62,12 +62,12 @@ def findings(standings: pd.DataFrame, columns: pd.DataFrame) -> Iterator[str]:
         second, behind = rivals["label"].iloc[0], percent(max(rivals["behind"].iloc[0], 0))
         yield f"No method is tied with it. {second} is next; its error is {behind} higher."
     if close:
-        yield f"Errors were over {TIE_MARGIN:.0%} higher, but perhaps only by chance, with {close}."
+        yield f"{close} came close: over {TIE_MARGIN:.0%} more error, but perhaps only by chance."
     tested = columns[(columns["gaps"] > 0) & (columns["tested"] > 0)]
     if len(tested) and standings.at[YARDSTICK, "status"] != "chosen":
         weak = _names(tested[~tested["beats_mean"]])
         yield (
-            f"It clearly beats the mean or mode in {tested['beats_mean'].sum():,} of "
+            f"{chosen} clearly beats the mean or mode in {tested['beats_mean'].sum():,} of "
             f"{count(len(tested), 'column')} with gaps{f'; not in {weak}' if weak else ''}."
         )
 
@@ -107,7 +107,7 @@ def on_outcome(outcome: Hashable) -> str:
 
 def on_absent(methods: list[str]) -> str:
     labels = listed([METHODS[method].card.label for method in methods])
-    return f"Left out of the race as too slow, unless named among the methods: {labels}."
+    return f"Left out of the race as too slow: {labels}."
 
 
 def _damage(race: Race, method: str, names: dict[Hashable, Hashable]) -> Iterator[str]:

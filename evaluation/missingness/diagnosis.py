@@ -30,7 +30,7 @@ FINDINGS: dict[Verdict, str] = {
     "values in the row.",
 }
 CONSEQUENCES: dict[Verdict, str] = {
-    "random": "If so, dropping incomplete rows wastes data but biases nothing.",
+    "random": "If the gaps are random, dropping incomplete rows wastes data but biases nothing.",
     "unclear": "Little's test can be set off by skewed columns and outliers. To be safe, fill "
     "from the other columns rather than drop incomplete rows.",
     "not random": "Dropping incomplete rows, or filling with the mean, can bias results. A method "

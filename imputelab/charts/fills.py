@@ -7,17 +7,17 @@ from plotly.subplots import make_subplots
 
 from evaluation.wording import shorten
 from imputelab.charts.style import (
-    BLUE,
     FILLED,
     GREY,
     OBSERVED,
     ORANGE,
     finish,
     text,
-    translucent,
 )
 
 MOST_POINTS = 2_000
+# Tiles are light in both themes, so that one ink reads on all of them.
+INK, STRONG_TILE = "#1A1A1A", "#5AA9E6"
 
 
 def true_against_filled(
@@ -91,11 +91,14 @@ def distribution(counts: pd.DataFrame, column: str, with_truth: bool) -> go.Figu
 def confusion_matrix(counts: pd.DataFrame) -> go.Figure:
     places = list(range(len(counts)))
     cells = go.Heatmap(
-        z=counts.to_numpy(),
+        z=counts.where(counts > 0).to_numpy(),
+        zmin=0,
+        zmax=counts.max(axis=None),
         text=counts.astype(str).where(counts > 0, "").to_numpy(),
         texttemplate="%{text}",
-        textfont={"size": 14},
-        colorscale=[translucent(BLUE, 0.04), BLUE],
+        textfont={"size": 14, "color": INK},
+        colorscale=["#DCECFA", STRONG_TILE],
+        hoverongaps=False,
         showscale=False,
         xgap=2,
         ygap=2,
@@ -123,10 +126,10 @@ def correlation_maps(matrices: dict[str, pd.DataFrame]) -> go.Figure:
             z=matrix.to_numpy(),
             text=matrix.map("{:.2f}".format).where(matrix.notna(), "–").to_numpy(),
             texttemplate="%{text}",
-            textfont={"size": 13, "color": "#1A1A1A"},
+            textfont={"size": 13, "color": INK},
             zmin=-1,
             zmax=1,
-            colorscale=[ORANGE, "#F4F4F4", "#5AA9E6"],
+            colorscale=[ORANGE, "#F4F4F4", STRONG_TILE],
             showscale=False,
             xgap=2,
             ygap=2,

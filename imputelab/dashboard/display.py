@@ -53,7 +53,7 @@ def figures(
     frame: pd.DataFrame, name: str, marked: pd.DataFrame | None = None, **looks: Any
 ) -> None:
     """A table of results, to a readable number of digits."""
-    shown = frame.style.format(_figure, na_rep="undefined")
+    shown = frame.style.format(_figure, na_rep=looks.get("placeholder", "undefined"))
     if marked is not None:
         shown = shown.apply(lambda _: marked.map({True: MARKED, False: ""}.get), axis=None)
     table(frame, name, shown, **looks)
@@ -80,13 +80,9 @@ def page_of(space: Workspace, key: str, n_rows: int, n_columns: int) -> slice:
 def _figure(value: Any) -> str:
     if not isinstance(value, float):
         return str(value)
-    return (
-        f"{value:,.0f}"
-        if abs(value) >= 1000
-        else f"{value:.3f}"
-        if abs(value) >= 0.01 or not value
-        else f"{value:.2g}"
-    )
+    if abs(value) >= 1000:
+        return f"{value:,.0f}"
+    return f"{value:.3f}" if abs(value) >= 0.01 or not value else f"{value:.2g}"
 
 
 def _cell(value: Any) -> str:

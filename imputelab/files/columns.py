@@ -19,6 +19,7 @@ from imputers import roles
 from imputers.errors import InputError
 
 SPELLING_SAMPLE = 120
+SUSPECT_NOTE = "read as a value, but may stand for missing"
 
 
 @dataclass(frozen=True)
@@ -213,9 +214,7 @@ class ColumnReader:
         if column.missing_codes:
             self.notes.append(f"{start}: read as missing: {_counted(column.missing_codes)}.")
         if column.suspects:
-            self.notes.append(
-                f"{start}: read as a value, but may stand for missing: {_counted(column.suspects)}."
-            )
+            self.notes.append(f"{start}: {SUSPECT_NOTE}: {_counted(column.suspects)}.")
         if odd.any():
             fate = "is no number, so stays as written and unused"
             if column.role == "categorical":

@@ -47,7 +47,7 @@ def scores(space: Workspace, trial: Trial) -> None:
     note("A number's error is the RMSE in its own units; a category's is the share filled wrongly.")
     names = {"kind": "Kind", "cells": "Hidden", "error": "Error", "mean_error": "The mean's error"}
     names |= {key: metric.label for key, metric in METRICS.items()}
-    display.figures(columns.rename(columns=names), "scores_by_column")
+    display.figures(columns.rename(columns=names), "scores_by_column", placeholder="–")
     overall = pd.DataFrame(
         {
             "This method": [trial.scores[key] for key in METRICS],

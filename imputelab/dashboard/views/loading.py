@@ -12,6 +12,7 @@ from imputelab.dashboard.text import finding, note, refusal, say
 from imputelab.dashboard.views.reading import edit_format
 from imputelab.dashboard.workspace import READING, Workspace
 from imputelab.files import ReadSettings, frame_bytes
+from imputelab.files.columns import SUSPECT_NOTE
 from imputelab.samples import SAMPLES
 from imputers import InputError
 
@@ -95,9 +96,11 @@ def describe(space: Workspace) -> None:
         if table.sample:
             say(table.sample.description)
             note(f"Credit: {table.sample.credit}")
-        for sentence in table.file.notes[:5]:
+        # Suspect values have buttons of their own.
+        notes = [sentence for sentence in table.file.notes if SUSPECT_NOTE not in sentence]
+        for sentence in notes[:5]:
             note(sentence)
-        if further := table.file.notes[5:]:
+        if further := notes[5:]:
             st.expander(f"{len(further)} more notes").text("\n".join(further))
         with st.container(horizontal=True):
             if not table.sample:

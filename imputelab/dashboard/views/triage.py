@@ -15,6 +15,7 @@ from imputelab.dashboard.workspace import Workspace
 from imputelab.files import filled_bytes
 from imputelab.recipes import Recipe, filled_name
 from imputelab.triaged import Triaged
+from imputers import METHODS
 
 NO_OUTCOME = ""
 COLUMNS = {
@@ -52,6 +53,8 @@ def announce(triaged: Triaged) -> None:
         say(triaged.whats_missing)
         finding(triaged.verdict.headline)
         say(" ".join(triaged.verdict.sentences))
+        card = METHODS[triaged.verdict.method].card
+        note(f"{card.label}: {card.title}. {card.idea}")
 
 
 def offer_downloads(space: Workspace, triaged: Triaged) -> Recipe:
