@@ -70,6 +70,13 @@ def ranking(rows: pd.DataFrame, metric: str) -> go.Figure:
 def intervals_by(rows: pd.DataFrame, by: str, metric: str, series: str = "method") -> go.Figure:
     """Means and 95% intervals at each level of `by`. Ordered levels are joined by lines."""
     figure, levels = go.Figure(), pd.Index(rows[by].dropna().unique())
+    if _mean_is_far_behind(rows, metric):
+        behind = rows["method"] == "mean"
+        figure.add_annotation(
+            text=f"The plain mean is far behind, at {rows['mean'][behind].mean():z.3g}",
+            **{"xref": "paper", "yref": "paper", "x": 1, "y": 0, "showarrow": False},
+        )
+        rows = rows[~behind]
     groups = list(rows.groupby(series, sort=False))
     for place, (method, part) in enumerate(groups):
         colour = method_colour(method)
@@ -88,6 +95,13 @@ def intervals_by(rows: pd.DataFrame, by: str, metric: str, series: str = "method
             hovertemplate="%{y:.4g}",
         )
     return _with_levels(figure, levels, by, _axis_title(metric))
+
+
+def _mean_is_far_behind(rows: pd.DataFrame, metric: str) -> bool:
+    """Drawn to scale, it would then squeeze the methods into less than half of the chart."""
+    losses, is_mean = METRICS[metric].loss(rows["mean"]), rows["method"] == "mean"
+    best, worst = losses[~is_mean].min(), losses[~is_mean].max()
+    return rows["method"].nunique() > 2 and losses[is_mean].min() - worst > worst - best
 
 
 def t_values(tests: pd.DataFrame) -> go.Figure:
@@ -136,8 +150,7 @@ def times(timings: pd.DataFrame) -> go.Figure:
     timings = timings.sort_values("seconds")
     milliseconds = 1000 * timings["seconds"]
     figure = _bars(timings, milliseconds, [f"{value:,.1f}" for value in milliseconds])
-    figure.update_xaxes(type="log", dtick=1)
-    return _one_line_each(figure, _labels(timings), "Milliseconds for one fill (log scale)")
+    return _one_line_each(figure, _labels(timings), "Milliseconds for one fill")
 
 
 def _bars(rows: pd.DataFrame, amounts: pd.Series, labels: list[str]) -> go.Figure:
@@ -160,15 +173,16 @@ def _with_levels(figure: go.Figure, levels: pd.Index, by: str, title: str) -> go
         # What all combinations share says nothing under each of them.
         parts = pd.DataFrame([tick.split(" · ") for tick in ticks])
         ticks = parts.loc[:, parts.nunique() > 1].agg(" ".join, axis=1).tolist()
+    slanted = crowded and len(levels) > 8
     figure.update_xaxes(
         tickvals=list(range(len(levels))),
         ticktext=ticks,
-        tickangle=-60 if crowded else 0,
+        tickangle=-60 if slanted else 0,
         range=[-0.5, len(levels) - 0.5],
         zeroline=False,
         title={"k": "Clusters or neighbours (k)", "ratio": "Share of cells hidden"}.get(by),
     )
-    return finish(figure, height=500 if crowded else 380, yaxis_title=title)
+    return finish(figure, height=500 if slanted else 340, yaxis_title=title)
 
 
 def level_name(level: Any, by: str) -> str:

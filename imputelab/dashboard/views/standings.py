@@ -18,6 +18,7 @@ from imputelab.dashboard.workspace import Workspace
 from imputelab.files import frame_bytes
 from imputers import METHODS
 
+MOST_COMBINATIONS = 12
 AXES = {"ratio": "Ratio", "model": "Model", "pattern": "Pattern", "mechanism": "Mechanism"}
 
 
@@ -85,11 +86,21 @@ def by_combination(space: Workspace, shown: Shown) -> None:
 def intervals(space: Workspace, shown: Shown) -> None:
     tests = evaluation.paired_tests(shown.scores, shown.metric, by="combination")
     clear = tests.groupby("combination")["significant"].all()
-    finding(
-        f"One method is clearly ahead of all others in {clear.sum()} of "
-        f"{count(len(clear), 'combination')}."
-    )
-    rows = evaluation.intervals(shown.scores, shown.metric, "combination")
+    left, right = st.columns([3, 2], vertical_alignment="bottom")
+    with left:
+        finding(
+            f"One method is clearly ahead of all others in {clear.sum()} of "
+            f"{count(len(clear), 'combination')}."
+        )
+    scores = shown.scores
+    if len(clear) > MOST_COMBINATIONS and scores["ratio"].nunique() > 1:
+        ratios = {comparisons.level_name(r, "ratio"): r for r in scores["ratio"].unique()}
+        options = {name: name for name in (*ratios, "All")}
+        with right:
+            ratio = controls.switch(space, "intervals_at", "Ratio", options)
+        if ratio in ratios:
+            scores = scores[scores["ratio"] == ratios[ratio]]
+    rows = evaluation.intervals(scores, shown.metric, "combination")
     display.chart(comparisons.intervals_by(rows, "combination", shown.metric), "intervals")
     note("Means with 95% confidence intervals. Click a name to hide its method; drag to zoom in.")
 
