@@ -1,6 +1,9 @@
 """The papers' experiments on the sample tables, for the page and the command."""
 
+from evaluation import PRESETS, estimate_seconds
 from evaluation.replication import TABLES, Replication, replicate
+from evaluation.replication.study import STUDIES
+from evaluation.workers import default_workers
 from imputelab.samples import SAMPLES
 
 
@@ -9,6 +12,15 @@ def replicate_samples(
 ) -> Replication:
     tables = {name: SAMPLES[name].read().frame for name in TABLES}
     return replicate(tables, repeats, seed, workers, scheduler)
+
+
+def expected_seconds(repeats: int) -> float:
+    seconds = 0.0
+    for name, study in STUDIES.items():
+        frame, preset = SAMPLES[name].read().frame.dropna(), PRESETS[study.paper]
+        masks = repeats * len(preset.grid.combinations)
+        seconds += estimate_seconds(frame, preset.methods, masks) / default_workers(frame.size)
+    return seconds
 
 
 def tally(result: Replication) -> str:

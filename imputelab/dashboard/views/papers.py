@@ -1,5 +1,7 @@
 """Both papers' experiments run again, and a verdict on each claim."""
 
+from functools import partial
+
 import streamlit as st
 
 from evaluation import METRICS
@@ -9,7 +11,7 @@ from imputelab.dashboard import controls, display
 from imputelab.dashboard.running import Task, on_request
 from imputelab.dashboard.text import finding, note, plain, say
 from imputelab.dashboard.workspace import Workspace
-from imputelab.replication import replicate_samples, tally
+from imputelab.replication import expected_seconds, replicate_samples, tally
 
 BADGES = {"confirmed": "green", "unclear": "gray", "contradicted": "orange"}
 PAPERS = {
@@ -23,7 +25,8 @@ def replication(space: Workspace) -> None:
     repeats = controls.whole(
         space, "paper_repeats", "Repeats", range(2, 21), 3, help=about, width=160
     )
-    task = Task("replicate", repeats, lambda: replicate_samples(repeats), "Replicating", long=True)
+    run, estimate = partial(replicate_samples, repeats), partial(expected_seconds, repeats)
+    task = Task("replicate", repeats, run, "Replicating", long=True, estimate=estimate)
     result, _ = on_request(space, task, "Run both papers' experiments")
     if result is None:
         note("This runs both papers' grids on their six tables, and tests each of their claims.")
