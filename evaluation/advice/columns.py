@@ -1,13 +1,17 @@
 """For each column: the error to expect, and whether that is really better than the mean's."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from evaluation.advice.course import YARDSTICK
 from evaluation.advice.evidence import ratio_by_row
 from evaluation.advice.race import FEWEST_CELLS, Race
 from evaluation.statistics import ALPHA, holm
 from evaluation.wording import number, percent
+from imputers.columns import Floats
 from imputers.roles import Role
 
 MOSTLY_EMPTY = 0.5
@@ -33,31 +37,44 @@ def column_table(
     return table.set_axis(pd.Index(list(frame.columns), name="column", tupleize_cols=False))
 
 
-def _measured(race: Race, method: str) -> dict[object, list[float]]:
-    """By position. A first round on fewer rows would overstate the error, so it is left out."""
-    encoding = race.course.truth.encoding
-    measured: dict[object, list[float]] = {}
-    heats = [heat for heat in race.full_heats if method in heat.runs]
-    if not heats:
-        return {}
+def expected_skill(race: Race, method: str) -> float:
+    """The skill on the table's own gaps: the columns' errors, pooled by their numbers of gaps."""
+    gaps, totals = race.course.shapes.gaps, np.zeros(2)
+    for index, _, losses in _tested(race, method):
+        totals += gaps[index] * losses.mean(axis=1)
+    return float(1 - totals[0] / totals[1]) if totals[1] else np.nan
+
+
+def _tested(race: Race, method: str) -> Iterator[tuple[int, NDArray[np.intp], Floats]]:
+    """Each column with enough tested cells: their rows, and the method's and the mean's losses.
+
+    A first round on fewer rows would overstate the error, so it is left out.
+    """
+    if not (heats := [heat for heat in race.full_heats if method in heat.runs]):
+        return
     rows, columns = np.hstack([[heat.rows, heat.columns] for heat in heats])
-    losses = [np.concatenate([h.runs[m].losses for h in heats]) for m in (method, YARDSTICK)]
-    mode_errors = race.course.mode_errors
-    for index, column in enumerate(encoding.columns):
+    losses = np.hstack([[heat.runs[m].losses for m in (method, YARDSTICK)] for heat in heats])
+    for index, weights in enumerate(race.course.weights):
         cells = columns == index
-        if (tested := len(np.unique(rows[cells]))) < FEWEST_CELLS:
-            continue
-        weights = race.course.weights[index, rows[cells]]
-        weighted = np.array([weights * loss[cells] for loss in losses])
-        means = weighted.sum(axis=1) / weights.sum()
+        if len(np.unique(own := rows[cells])) >= FEWEST_CELLS:
+            yield index, own, losses[:, cells] * weights[own] / weights[own].mean()
+
+
+def _measured(race: Race, method: str) -> dict[object, list[float]]:
+    """By the column's position."""
+    encoding, mode_errors = race.course.truth.encoding, race.course.mode_errors
+    measured: dict[object, list[float]] = {}
+    for index, rows, losses in _tested(race, method):
+        means = losses.mean(axis=1)
         if index < len(encoding.numbers):
             errors = np.sqrt(means) * encoding.numbers[index].scale
         else:
             errors = means * mode_errors[index - len(encoding.numbers)]
-        ratio = ratio_by_row(rows[cells], *weighted)
+        ratio = ratio_by_row(rows, *losses)
         skill = 1 - ratio.value if np.isfinite(ratio.value) else np.nan
         bounds = skill - ratio.margin, min(skill + ratio.margin, 1.0)
-        measured[column.name] = [tested, *errors, skill, *bounds, ratio.p_value]
+        position = encoding.columns[index].name
+        measured[position] = [len(np.unique(rows)), *errors, skill, *bounds, ratio.p_value]
     return measured
 
 

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterator
 import numpy as np
 import pandas as pd
 
+from evaluation.advice.columns import expected_skill
 from evaluation.advice.course import YARDSTICK
 from evaluation.advice.race import TIE_MARGIN, Race
 from evaluation.distribution import correlations
@@ -26,25 +27,26 @@ ASSUMPTION = (
 )
 
 
-def headline(standings: pd.DataFrame, columns: pd.DataFrame, method: str) -> str:
+def headline(race: Race | None, standings: pd.DataFrame, columns: pd.DataFrame, method: str) -> str:
     used = columns[columns["kind"] != "passed"]
     nothing = (
         "The columns in use have no gaps" if columns["gaps"].any() else "The table has no gaps"
     )
     if used.empty:
         return "No column holds usable numbers or categories, so nothing can be filled."
-    if standings.empty:
+    if race is None:
         if used["gaps"].any():
             return "The table has too few values to test any method, so use the plain mean or mode."
         return f"{nothing}, so there is nothing to fill."
     row = standings.loc[method]
-    gain = f"about {percent(max(row['skill'], 0))} less squared error than the mean or mode"
     if not used["gaps"].any():
         return f"{nothing}, so there is nothing to fill. For random gaps, use {row['label']}."
     if method == YARDSTICK:
         return "Use the plain mean or mode: no method filled these gaps clearly better."
-    if not row["lower"] > 0:
+    skill = expected_skill(race, method)
+    if not (row["lower"] > 0 and skill > 0):
         return f"Use {row['label']}, though it is not clearly better than the plain mean or mode."
+    gain = f"about {percent(skill)} less squared error than the mean or mode"
     return f"Use {row['label']}: its fills have {gain}."
 
 

@@ -111,7 +111,7 @@ def triage(
         tied=tuple(tied),
         standings=standings,
         columns=columns,
-        headline=sentences.headline(standings, columns, method),
+        headline=sentences.headline(race, standings, columns, method),
         sentences=tuple(sentences.findings(standings, columns)),
         cautions=tuple(cautions),
         downstream=downstream,

@@ -16,7 +16,7 @@ PATTERNS = {
     "simple": "Simple: one cell a row",
     "medium": "Medium: up to half a row",
     "complex": "Complex: 50–80% of a row",
-    "blended": "Blended: a mix of those",
+    "blended": "Blended: few to many a row",
     "free": "Free: any number a row",
 }
 MODELS = {"overall": "Overall: columns at random", "ud": "UD: uniformly distributed"}

@@ -1,4 +1,5 @@
 import json
+import re
 import threading
 from dataclasses import replace
 
@@ -49,6 +50,20 @@ def test_predicted_errors_are_near_the_true_ones(case):
         true, fills = truth[name][gaps], filled[name][gaps]
         error = (true != fills).mean() if name == "colour" else ((true - fills) ** 2).mean() ** 0.5
         assert verdict.columns.loc[name, "error"] == pytest.approx(error, rel=0.2)
+
+
+def test_the_headline_quotes_the_skill_on_the_real_gaps():
+    # y is easy to predict, except where x is high, which is also where it goes missing.
+    rng = np.random.default_rng(0)
+    x, noise, chance = rng.uniform(-1, 1, (3, 3000))
+    y, gaps = x + noise * np.where(x > 0.6, 2, 0.1), chance < np.where(x > 0.6, 0.5, -0.95)
+    table = pd.DataFrame({"x": x, "y": np.where(gaps, np.nan, y)})
+    verdict = triage(table, methods=["emi"])
+    fills = EMI().fit_transform(table).y[gaps]
+    true = 1 - ((y[gaps] - fills) ** 2).mean() / ((y[gaps] - table.y.mean()) ** 2).mean()
+    quoted = float(re.search(r"about (\d+)%", verdict.headline)[1]) / 100
+    assert quoted == pytest.approx(verdict.columns.loc["y", "skill"], abs=0.005)
+    assert quoted == pytest.approx(true, abs=0.08)
 
 
 def test_damage_and_assumption_are_stated(case):
