@@ -7,11 +7,21 @@ from tests.tables import ROOT
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def test_the_librarys_examples_run():
-    text, names = (ROOT / "docs" / "library.md").read_text(encoding="utf-8"), {}
+def run_examples(page):
+    text, names = (ROOT / "docs" / page).read_text(encoding="utf-8"), {}
     for example in re.findall(r"```python\n(.*?)```", text, flags=re.DOTALL):
         exec(example, names)
+    return names
+
+
+def test_the_librarys_examples_run():
+    names = run_examples("library.md")
     assert names["why"].value == names["filled"]["horsepower"][32]
+
+
+def test_mosaics_example_runs():
+    names = run_examples("mosaic.md")
+    assert names["mean"].lower < names["cars"]["horsepower"].mean() < names["mean"].upper
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -120,8 +120,8 @@ _ONE_TREE = (
     "of the other trees."
 )
 _CENTROIDS = (
-    "Centroids come from the complete rows only, one seed gives all three methods the same "
-    "k-means run, and the class column is left out."
+    "Centroids come from the complete rows only, with standardised columns and without the class. "
+    "One seed gives all three methods the same k-means run."
 )
 _SMALL = f"Small k is {SMALL_K[0]} and {SMALL_K[1]}. {_CENTROIDS}"
 
