@@ -15,7 +15,7 @@ from imputers.roles import as_floats
 Floats = NDArray[np.float64]
 Codes = NDArray[np.int32]
 
-MOST_DECIMALS = 12
+MOST_DECIMALS = 12  # not counting the zeros that lead every value of a column in small units
 
 
 @dataclass(frozen=True)
@@ -108,6 +108,8 @@ def observed_decimals(values: Floats, tolerance: float = 1e-15) -> int | None:
 
     >>> observed_decimals(np.array([0.1 + 0.2, 1.25, 7.0]))
     2
+    >>> observed_decimals(np.array([7.03e-12, 1.2e-11]))
+    14
     >>> observed_decimals(np.array([1 / 3])) is None
     True
     """
@@ -115,8 +117,10 @@ def observed_decimals(values: Floats, tolerance: float = 1e-15) -> int | None:
     def spells(part: Floats, decimals: int) -> bool:
         return bool(np.all(np.abs(np.round(part, decimals) - part) <= tolerance * np.abs(part)))
 
+    # The floor keeps every power of ten inside the range of a float.
+    zeros = int(-np.log10(np.clip(np.abs(values).max(initial=0), 1e-280, 1)))
     # The first few values rule out most candidates without a pass over the column.
-    candidates = range(MOST_DECIMALS + 1)
+    candidates = range(zeros + MOST_DECIMALS + 1)
     return next((d for d in candidates if spells(values[:64], d) and spells(values, d)), None)
 
 

@@ -13,8 +13,6 @@ from imputelab.files.numbers import fold, is_number, parts_of
 
 Item = TypeVar("Item")
 
-_FULL_MANTISSA = 14  # decimals; a float holds 15 significant digits
-
 
 @dataclass(frozen=True)
 class Spelling:
@@ -24,11 +22,10 @@ class Spelling:
     """
 
     decimal: str = "."
-    decimals: int = 0  # the fewest; a shorter fill is padded with zeros
+    decimals: int = 0  # the fewest; a fill is padded with zeros, never cut short
     group: str = ""
     lakhs: bool = False  # 12,34,567
     exponent: str = ""
-    mantissa: int = _FULL_MANTISSA  # the most decimals before an exponent
     positive: tuple[str, str] = ("", "")  # what stands before and after the digits
     negative: tuple[str, str] = ("-", "")
     script: dict[int, str] = field(default_factory=dict)
@@ -46,15 +43,12 @@ class Spelling:
         unsigned = [(re.sub(r"[-+(]", "", one), re.sub(r"[-)]", "", two)) for one, two in around]
         before, after = _commonest(unsigned, ("", ""))
         lengths = sorted(map(len, fractions))
-        # Beside plain numbers a short mantissa, as in 1e-05, says nothing of the precision.
-        scientific = all(parts["exponent"] for parts in found)
         return cls(
             decimal=decimal,
             decimals=lengths[len(lengths) // 20],  # a stray 5 among 5.00s doesn't count
             group=_commonest(marks, ""),
             lakhs=any(re.search(r",\d\d,", whole) for whole in wholes),
             exponent=_commonest((parts["exponent"][:1] for parts in found), ""),
-            mantissa=min(lengths[-1], _FULL_MANTISSA) if scientific else _FULL_MANTISSA,
             positive=(before, after),
             negative=_commonest(signed, ("-" + before, after)),
             script=_script(texts),
@@ -65,7 +59,7 @@ class Spelling:
         if not math.isfinite(size):
             return str(value)
         if self.exponent or not (size == 0 or 1e-12 < size < 1e16):
-            digits, _, power = f"{size:.{self.mantissa}e}".partition("e")
+            digits, _, power = f"{size:.14e}".partition("e")
             power = (self.exponent or "e") + power
         elif "e" in (digits := f"{size:.15g}"):
             digits = np.format_float_positional(size, precision=15, fractional=False)
