@@ -1,8 +1,8 @@
 """Data: load a table, and check how it was read."""
 
-from imputelab.dashboard import controls
 from imputelab.dashboard.frame import page
-from imputelab.dashboard.views import columns, loading, reading
+from imputelab.dashboard.views.data import columns, loading, reading
+from imputelab.dashboard.widgets import controls
 
 with page("Data") as space:
     loading.choose_table(space)

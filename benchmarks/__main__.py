@@ -16,7 +16,7 @@ from imputelab.files import read_table
 from imputelab.samples import SAMPLES
 from imputelab.warmup import run_every_method
 from imputers import METHODS
-from imputers.threads import one_thread
+from imputers.numerics.threads import one_thread
 
 OURS = [name for name, method in METHODS.items() if method.card.family != "baseline"]
 

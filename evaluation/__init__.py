@@ -1,20 +1,20 @@
 """Hide cells, fill them, and measure which method did best."""
 
 from evaluation.advice import triage
-from evaluation.candidates import method_label, variants
-from evaluation.comparison import compare
-from evaluation.cost import estimate_seconds
-from evaluation.digest import table_digest
-from evaluation.experiment import Experiment
-from evaluation.grids import PRESETS, Combination, Grid, Preset
-from evaluation.injection import MECHANISMS, MODELS, Gaps, inject
-from evaluation.metrics import METRICS, Metric
-from evaluation.patterns import PATTERNS
-from evaluation.pooling import multiple_imputations, pool
-from evaluation.scoring import confusion, score, score_columns
-from evaluation.statistics import intervals, paired_tests
-from evaluation.summaries import MetricTable, metric_table, skipped, timings, win_shares
-from evaluation.verdicts import Verdict, verdict
+from evaluation.comparison.candidates import method_label, variants
+from evaluation.comparison.comparing import compare
+from evaluation.comparison.cost import estimate_seconds
+from evaluation.comparison.digest import table_digest
+from evaluation.comparison.experiment import Experiment
+from evaluation.comparison.grids import PRESETS, Combination, Grid, Preset
+from evaluation.gaps.injection import MECHANISMS, MODELS, Gaps, inject
+from evaluation.gaps.patterns import PATTERNS
+from evaluation.inference.pooling import multiple_imputations, pool
+from evaluation.scoring.metrics import METRICS, Metric
+from evaluation.scoring.scorer import confusion, score, score_columns
+from evaluation.stats.paired import intervals, paired_tests
+from evaluation.stats.summaries import MetricTable, metric_table, skipped, timings, win_shares
+from evaluation.stats.verdicts import Verdict, verdict
 
 __all__ = [
     "MECHANISMS",

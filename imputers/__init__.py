@@ -7,7 +7,8 @@ from imputers.baselines.iterative import Iterative
 from imputers.baselines.knn import KNN
 from imputers.c45.classifier import C45Classifier
 from imputers.errors import InputError
-from imputers.explanation import Explanation
+from imputers.explaining.explanation import Explanation
+from imputers.explaining.tree_view import TreeNode, TreeView
 from imputers.kmeans.base import ClusterHistory, KMeansImputer
 from imputers.kmeans.ci import CI
 from imputers.kmeans.emci import EMCI
@@ -17,7 +18,6 @@ from imputers.registry import METHODS, make_imputer
 from imputers.regression.emi import EMI
 from imputers.regression.iblls import IBLLS
 from imputers.results import Imputation
-from imputers.tree_view import TreeNode, TreeView
 from imputers.trees.base import TreeImputer
 from imputers.trees.dmi import DMI
 from imputers.trees.edi import EDI

@@ -15,14 +15,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from imputers import progress
 from imputers.card import Card
-from imputers.columns import NumberColumn
-from imputers.encoding import Encoded, Encoding
 from imputers.errors import InputError
-from imputers.explanation import BOUNDING, ROUNDING, Explanation, Reasons, Term
-from imputers.randomness import twins_of_last
+from imputers.explaining.explanation import BOUNDING, ROUNDING, Explanation, Reasons, Term
+from imputers.numerics.randomness import twins_of_last
+from imputers.numerics.threads import one_thread
 from imputers.results import Fill, Imputation
-from imputers.roles import IGNORED, as_floats, role_of
-from imputers.threads import one_thread
+from imputers.table.codecs import NumberColumn
+from imputers.table.encoding import Encoded, Encoding
+from imputers.table.roles import IGNORED, as_floats, role_of
 
 Class = TypeVar("Class", bound=type)
 

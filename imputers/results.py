@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from imputers.encoding import Encoded
+from imputers.table.encoding import Encoded
 
 
 @dataclass(frozen=True)

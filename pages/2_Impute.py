@@ -4,9 +4,10 @@ from functools import partial
 
 import streamlit as st
 
-from imputelab.dashboard import controls, filling
 from imputelab.dashboard.frame import page
-from imputelab.dashboard.views import cells, fill_scores, kmeans, takeaway, uncertainty
+from imputelab.dashboard.state import filling
+from imputelab.dashboard.views.impute import cells, fill_scores, kmeans, takeaway, uncertainty
+from imputelab.dashboard.widgets import controls
 from imputers import METHODS, KMeansImputer
 
 with page("Impute") as space:

@@ -2,11 +2,11 @@
 
 from functools import partial
 
-from imputelab.dashboard import controls
 from imputelab.dashboard.frame import page
-from imputelab.dashboard.running import on_request
-from imputelab.dashboard.text import note
-from imputelab.dashboard.views import experiment, standings
+from imputelab.dashboard.jobs.running import on_request
+from imputelab.dashboard.views.compare import experiment, standings
+from imputelab.dashboard.widgets import controls
+from imputelab.dashboard.widgets.text import note
 
 with page("Compare") as space:
     design = experiment.choose_experiment(space)

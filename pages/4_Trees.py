@@ -5,10 +5,11 @@ from functools import partial
 import streamlit as st
 
 from imputelab.charts.style import method_label
-from imputelab.dashboard import controls, filling
 from imputelab.dashboard.frame import page
-from imputelab.dashboard.text import note, say
-from imputelab.dashboard.views import trees
+from imputelab.dashboard.state import filling
+from imputelab.dashboard.views.trees import drawing
+from imputelab.dashboard.widgets import controls
+from imputelab.dashboard.widgets.text import note, say
 from imputers import METHODS, TreeImputer
 
 with page("Trees") as space:
@@ -31,10 +32,10 @@ with page("Trees") as space:
                 )
             tree = imputer.tree(column)
             views = {
-                "Tree": partial(trees.drawing, space, tree),
-                "Rules": partial(trees.rules, tree),
-                "Why two layers?": partial(trees.one_layer_or_two, space, column),
-                "Inside a leaf": partial(trees.inside_a_leaf, space, imputer, tree),
+                "Tree": partial(drawing.drawing, space, tree),
+                "Rules": partial(drawing.rules, tree),
+                "Why two layers?": partial(drawing.one_layer_or_two, space, column),
+                "Inside a leaf": partial(drawing.inside_a_leaf, space, imputer, tree),
             }
             controls.tabs(space, "trees_tab", views)
         else:

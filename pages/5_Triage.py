@@ -2,14 +2,14 @@
 
 from functools import partial
 
-from imputelab.dashboard import controls
 from imputelab.dashboard.frame import page
-from imputelab.dashboard.running import on_request
-from imputelab.dashboard.text import note
-from imputelab.dashboard.views import triage
+from imputelab.dashboard.jobs.running import on_request
+from imputelab.dashboard.views.triage import advice
+from imputelab.dashboard.widgets import controls
+from imputelab.dashboard.widgets.text import note
 
 with page("Triage") as space:
-    task = triage.choose_task(space)
+    task = advice.choose_task(space)
     triaged, current = on_request(space, task, "Find the best method")
     if triaged is None:
         note(
@@ -17,15 +17,15 @@ with page("Triage") as space:
             "to fill them. Cells hidden on the Gaps page play no part."
         )
     else:
-        triage.announce(triaged)
-        recipe = triage.offer_downloads(space, triaged) if current else None
+        advice.announce(triaged)
+        recipe = advice.offer_downloads(space, triaged) if current else None
         views = {
-            "How far to trust it": partial(triage.cautions, triaged.verdict),
-            "Skill by column": partial(triage.column_skill, triaged.verdict),
-            "Standings": partial(triage.standings, triaged.verdict.standings),
+            "How far to trust it": partial(advice.cautions, triaged.verdict),
+            "Skill by column": partial(advice.column_skill, triaged.verdict),
+            "Standings": partial(advice.standings, triaged.verdict.standings),
         }
         if triaged.verdict.downstream:
-            views["Effect on a model"] = partial(triage.downstream, triaged.verdict.downstream)
+            views["Effect on a model"] = partial(advice.downstream, triaged.verdict.downstream)
         if recipe:
-            views["Repeat it"] = partial(triage.repeat, recipe)
+            views["Repeat it"] = partial(advice.repeat, recipe)
         controls.tabs(space, "triage_tab", views)

@@ -2,9 +2,9 @@
 
 from functools import partial
 
-from imputelab.dashboard import controls
 from imputelab.dashboard.frame import page
-from imputelab.dashboard.views import lessons, papers
+from imputelab.dashboard.views.learn import lessons, papers
+from imputelab.dashboard.widgets import controls
 
 with page("Learn") as space:
     views = {

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from evaluation.advice.masks import Cells, Shapes, hide_like
 from evaluation.advice.weights import cell_weights
+from evaluation.gaps.like_real import Cells, Shapes, hide_like
 from evaluation.missingness import diagnose
-from evaluation.truth import Truth, encode
+from evaluation.scoring.truth import Truth, encode
 from imputers import make_imputer, progress
-from imputers.columns import Floats
-from imputers.roles import Role, as_floats
+from imputers.table.codecs import Floats
+from imputers.table.roles import Role, as_floats
 
 YARDSTICK = "mean"
 MOST_CELLS, FEWEST_ROWS, MOST_ROWS = 75_000, 600, 10_000

@@ -12,14 +12,14 @@ from sklearn.linear_model import LogisticRegression, Ridge
 
 from evaluation.advice.course import YARDSTICK, rows_for, sample_of, usable
 from evaluation.advice.evidence import ratio_of
-from evaluation.advice.threads import side_by_side
-from evaluation.statistics import ALPHA, holm, t_test
+from evaluation.parallel.threads import side_by_side
+from evaluation.stats.paired import ALPHA, holm, t_test
 from evaluation.wording import listed, percent, quoted
 from imputers import METHODS, InputError, make_imputer
 from imputers.baselines.design import one_hot
-from imputers.columns import Floats
-from imputers.encoding import Encoding
-from imputers.roles import Role, as_floats, role_of
+from imputers.table.codecs import Floats
+from imputers.table.encoding import Encoding
+from imputers.table.roles import Role, as_floats, role_of
 
 DROP = "drop"
 FOLDS = 5

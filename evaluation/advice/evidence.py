@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from evaluation.advice.course import Heat
-from evaluation.statistics import t_test
-from imputers.columns import Floats
+from evaluation.stats.paired import t_test
+from imputers.table.codecs import Floats
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ import pandas as pd
 
 from evaluation.advice.course import YARDSTICK, Course, Heat
 from evaluation.advice.evidence import Ratio, loss_ratio
-from evaluation.advice.threads import side_by_side
-from evaluation.statistics import ALPHA, holm
+from evaluation.parallel.threads import side_by_side
+from evaluation.stats.paired import ALPHA, holm
 from imputers import METHODS, progress
 
 FIRST_ROUND_CELLS, FEWEST_FIRST_ROWS = 15_000, 300

@@ -5,10 +5,10 @@ from collections.abc import Hashable, Iterator
 import numpy as np
 import pandas as pd
 
-from evaluation.advice.columns import expected_skill
+from evaluation.advice.column_errors import expected_skill
 from evaluation.advice.course import YARDSTICK
 from evaluation.advice.race import TIE_MARGIN, Race
-from evaluation.distribution import correlations
+from evaluation.scoring.distribution import correlations
 from evaluation.wording import count, listed, percent, quoted
 from imputers import METHODS
 

@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 
 from evaluation.advice import sentences
-from evaluation.advice.columns import column_table
+from evaluation.advice.column_errors import column_table
 from evaluation.advice.course import YARDSTICK, Course, usable
 from evaluation.advice.downstream import Downstream, Study
 from evaluation.advice.race import STANDINGS, Race
-from evaluation.bench import names_of
-from evaluation.injection import check_seed
-from evaluation.truth import as_frame
+from evaluation.comparison.runs import names_of
+from evaluation.gaps.injection import check_seed
+from evaluation.scoring.truth import as_frame
 from imputers import METHODS, InputError, make_imputer, progress
-from imputers.roles import roles_of
+from imputers.table.roles import roles_of
 
 # With more columns than this, a method would take most of the race's time, and must be asked for.
 WIDEST = {"forest": 0, "iterative": 60, "ldi": 60, "lsi": 60, "iblls": 120}

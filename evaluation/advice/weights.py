@@ -7,8 +7,8 @@ the real gaps. So a cell weighs as the odds that a row like its own lacks the co
 import numpy as np
 import pandas as pd
 
-from evaluation.truth import Truth
-from imputers.columns import Floats
+from evaluation.scoring.truth import Truth
+from imputers.table.codecs import Floats
 
 BINS = 5
 HEAVIEST = 5.0  # times the average, so that a few rows cannot decide everything

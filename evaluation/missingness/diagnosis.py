@@ -10,8 +10,8 @@ import pandas as pd
 from evaluation.missingness.little import LittleTest, on_numbers
 from evaluation.missingness.predictors import absence_predictors
 from evaluation.wording import count, p_text, percent, quoted
-from imputers.columns import Floats
-from imputers.encoding import Encoding
+from imputers.table.codecs import Floats
+from imputers.table.encoding import Encoding
 
 Verdict = Literal["no gaps", "untested", "random", "unclear", "not random"]
 

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy.stats import chi2
 
-from imputers.columns import Floats
-from imputers.encoding import Encoding
-from imputers.normal import fit_normal
+from imputers.numerics.normal import fit_normal
+from imputers.table.codecs import Floats
+from imputers.table.encoding import Encoding
 
 
 @dataclass(frozen=True)

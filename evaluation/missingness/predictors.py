@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from scipy.stats import hypergeom
 
 from evaluation.wording import quoted
-from imputers.columns import NumberColumn
-from imputers.encoding import Encoded, Encoding
+from imputers.table.codecs import NumberColumn
+from imputers.table.encoding import Encoded, Encoding
 
 CUTS = (0.1, 0.3, 0.5, 0.7, 0.9)
 MOST_LABELS = 12

@@ -8,8 +8,8 @@ from typing import Protocol
 import numpy as np
 import pandas as pd
 
-from evaluation.candidates import method_label
-from evaluation.statistics import ALPHA, MASK, holm, t_test
+from evaluation.comparison.candidates import method_label
+from evaluation.stats.paired import ALPHA, MASK, holm, t_test
 
 SMALL_K, LARGE_K = (3, 4), (7, 8)
 AGREEMENT = 0.01  # methods agree if their errors differ by less than this share

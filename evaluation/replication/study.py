@@ -7,11 +7,11 @@ from itertools import accumulate
 import numpy as np
 import pandas as pd
 
-from evaluation.comparison import compare
-from evaluation.grids import PRESETS
+from evaluation.comparison.comparing import compare
+from evaluation.comparison.grids import PRESETS
 from evaluation.replication import claims, printed
-from evaluation.statistics import intervals
-from evaluation.summaries import timings
+from evaluation.stats.paired import intervals
+from evaluation.stats.summaries import timings
 from imputers import InputError, progress
 
 

@@ -17,8 +17,8 @@ from imputelab.charts.style import (
     method_label,
     text,
 )
-from imputers.columns import Floats
-from imputers.explanation import Clusters, Explanation, Term
+from imputers.explaining.explanation import Clusters, Explanation, Term
+from imputers.table.codecs import Floats
 
 MOST_BARS = 10
 

@@ -4,9 +4,6 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from evaluation.lessons.distortion import DistortionLesson
-from evaluation.lessons.mechanisms import MechanismLesson
-from evaluation.lessons.pooled_r2 import PooledLesson
 from imputelab.charts.style import (
     CATEGORY_COLOURS,
     FILLED,
@@ -19,6 +16,9 @@ from imputelab.charts.style import (
     method_label,
     method_symbol,
 )
+from imputelab.lessons.distortion import DistortionLesson
+from imputelab.lessons.mechanisms import MechanismLesson
+from imputelab.lessons.pooled_r2 import PooledLesson
 
 
 def _cloud(

@@ -5,7 +5,7 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from evaluation import candidates
+from evaluation.comparison import candidates
 from imputers import METHODS
 
 BLUE, ORANGE, GREEN, RED = "#2F86D0", "#E69F00", "#1BA784", "#D55E00"

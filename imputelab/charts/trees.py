@@ -9,8 +9,8 @@ from plotly.colors import sample_colorscale
 
 from evaluation.wording import count, shorten
 from imputelab.charts.style import CATEGORY_COLOURS, FAINT, ORANGE, finish, text
-from imputers.explanation import TreePath
-from imputers.tree_view import TreeView
+from imputers.explaining.explanation import TreePath
+from imputers.explaining.tree_view import TreeView
 
 ROW_HEIGHT = 36
 MOST_DEPTH = 6

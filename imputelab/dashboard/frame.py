@@ -7,12 +7,12 @@ from pathlib import Path
 import streamlit as st
 
 from evaluation.wording import count
-from imputelab.dashboard import links
-from imputelab.dashboard.loaded import first_file
-from imputelab.dashboard.running import watch
-from imputelab.dashboard.store import STORE
-from imputelab.dashboard.text import caution, note, plain, refusal
-from imputelab.dashboard.workspace import READING, Workspace
+from imputelab.dashboard.jobs.running import watch
+from imputelab.dashboard.state import links
+from imputelab.dashboard.state.loaded import first_file
+from imputelab.dashboard.state.store import STORE
+from imputelab.dashboard.state.workspace import READING, Workspace
+from imputelab.dashboard.widgets.text import caution, note, plain, refusal
 from imputelab.warmup import warm_up_in_background
 from imputers import InputError
 

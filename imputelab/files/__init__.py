@@ -1,12 +1,12 @@
 """Reading tables from people's files, and writing them back as they came."""
 
-from imputelab.files.export import frame_bytes
+from imputelab.files.formats.export import frame_bytes
 from imputelab.files.limits import LIMITS
-from imputelab.files.reading import read_table
+from imputelab.files.read import read_table
 from imputelab.files.saving import check_destination, check_place, write_whole
 from imputelab.files.settings import Guesses, ReadSettings
 from imputelab.files.table import Column, TableFile
-from imputelab.files.writing import filled_bytes, write_filled
+from imputelab.files.write import filled_bytes, write_filled
 
 __all__ = [
     "LIMITS",

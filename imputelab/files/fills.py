@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from imputelab.files.grid import Flags
+from imputelab.files.formats.grid import Flags
 from imputelab.files.table import TableFile
 from imputers.errors import InputError
 

@@ -5,10 +5,10 @@ from typing import Literal
 
 import pandas as pd
 
-from imputelab.files.grid import Kind, Rows
+from imputelab.files.formats.grid import Kind, Rows
 from imputelab.files.settings import Guesses, ReadSettings
-from imputelab.files.spelling import Spelling
-from imputers import roles
+from imputelab.files.values.spelling import Spelling
+from imputers.table import roles
 
 Format = Literal["text", "xlsx", "xlsm", "xls", "ods", "parquet"]
 

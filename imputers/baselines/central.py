@@ -6,10 +6,10 @@ import numpy as np
 
 from imputers.base import Imputer
 from imputers.card import Card
-from imputers.columns import CategoryColumn, Floats
-from imputers.encoding import Encoded
-from imputers.explanation import Reasons, Term
+from imputers.explaining.explanation import Reasons, Term
 from imputers.results import Fill
+from imputers.table.codecs import CategoryColumn, Floats
+from imputers.table.encoding import Encoded
 
 
 def category_shares(table: Encoded) -> list[Floats]:

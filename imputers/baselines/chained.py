@@ -12,11 +12,11 @@ import numpy as np
 from imputers import progress
 from imputers.base import Imputer
 from imputers.baselines.central import category_shares, fill_centres, votes_for
-from imputers.columns import CategoryColumn, Floats
-from imputers.encoding import Encoded
-from imputers.explanation import Reasons, Term
-from imputers.randomness import sample_rows
+from imputers.explaining.explanation import Reasons, Term
+from imputers.numerics.randomness import sample_rows
 from imputers.results import Fill
+from imputers.table.codecs import CategoryColumn, Floats
+from imputers.table.encoding import Encoded
 
 MOST_ROUNDS = 10
 ONE_COLUMN = "no other column to predict from: column mean or mode"

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from imputers.columns import Floats
-from imputers.encoding import Encoded
+from imputers.table.codecs import Floats
+from imputers.table.encoding import Encoded
 
 
 def one_hot(table: Encoded) -> Floats:

@@ -8,9 +8,9 @@ from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from imputers.base import estimator
 from imputers.baselines.chained import Chained
 from imputers.card import Card, Setting
-from imputers.columns import Floats
-from imputers.encoding import Encoded
-from imputers.grid import on_grid
+from imputers.numerics.quantising import on_grid
+from imputers.table.codecs import Floats
+from imputers.table.encoding import Encoded
 
 
 @estimator

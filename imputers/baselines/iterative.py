@@ -8,8 +8,8 @@ from sklearn.linear_model import Ridge, RidgeClassifier
 from imputers.baselines.chained import Chained
 from imputers.baselines.design import one_hot, owners
 from imputers.card import Card
-from imputers.columns import Floats
-from imputers.encoding import Encoded
+from imputers.table.codecs import Floats
+from imputers.table.encoding import Encoded
 
 
 class Iterative(Chained):

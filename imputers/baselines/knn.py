@@ -8,12 +8,12 @@ from imputers.base import Imputer, estimator
 from imputers.baselines.central import votes_for
 from imputers.baselines.design import one_hot, owners
 from imputers.card import Card, Setting
-from imputers.columns import CategoryColumn, Floats
-from imputers.encoding import Encoded
 from imputers.errors import InputError
-from imputers.explanation import Reasons, Term
-from imputers.randomness import sample_rows
+from imputers.explaining.explanation import Reasons, Term
+from imputers.numerics.randomness import sample_rows
 from imputers.results import Fill
+from imputers.table.codecs import CategoryColumn, Floats
+from imputers.table.encoding import Encoded
 
 # Each gap is compared with every donor, so their number is bounded to keep the time linear.
 MOST_DONORS = 10_000

@@ -15,9 +15,9 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 
 from imputers.c45.grow import TEST
 from imputers.c45.tree import Grower, Tree
-from imputers.columns import CategoryColumn, Floats
 from imputers.errors import InputError
-from imputers.roles import as_floats
+from imputers.table.codecs import CategoryColumn, Floats
+from imputers.table.roles import as_floats
 
 
 class C45Classifier(ClassifierMixin, BaseEstimator):

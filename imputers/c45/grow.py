@@ -4,7 +4,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from imputers.columns import Floats
+from imputers.table.codecs import Floats
 
 Ints = NDArray[np.intp]
 Rows = NDArray[np.uint32]  # unsigned, so that indexing needs no check for negative positions

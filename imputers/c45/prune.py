@@ -18,7 +18,7 @@ from imputers.c45.grow import (
     Rows,
     send_down,
 )
-from imputers.columns import Floats
+from imputers.table.codecs import Floats
 
 SLACK = 0.1 + SAME  # a simpler tree wins even with this many more estimated errors
 

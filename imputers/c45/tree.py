@@ -22,7 +22,7 @@ from imputers.c45.grow import (
     grow,
 )
 from imputers.c45.prune import prune, renumber
-from imputers.columns import Floats
+from imputers.table.codecs import Floats
 
 
 @dataclass(frozen=True)

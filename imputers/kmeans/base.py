@@ -12,16 +12,16 @@ from imputers import progress
 from imputers.base import Imputer, estimator
 from imputers.baselines.central import category_shares, votes_for
 from imputers.card import Setting
-from imputers.columns import CategoryColumn, Floats
-from imputers.encoding import Encoded
 from imputers.errors import InputError
-from imputers.explanation import Clusters, Donors, Reasons, Term
-from imputers.grid import on_grid
+from imputers.explaining.explanation import Clusters, Donors, Reasons, Term
+from imputers.explaining.phrases import rows_of, spell
 from imputers.kmeans.lloyd import Labels, lloyd
-from imputers.randomness import sample_rows
+from imputers.numerics.quantising import on_grid
+from imputers.numerics.randomness import sample_rows
 from imputers.results import Fill
-from imputers.roles import as_floats
-from imputers.wording import rows_of, spell
+from imputers.table.codecs import CategoryColumn, Floats
+from imputers.table.encoding import Encoded
+from imputers.table.roles import as_floats
 
 DEFAULT_K = 5
 MOST_ROWS = 20_000

@@ -1,9 +1,9 @@
 """CI: the nearest final centroid. A column gets only k different fills."""
 
 from imputers.card import Card
-from imputers.columns import Floats
 from imputers.kmeans.base import K_SETTING, SOURCE, Choice, KMeansImputer
 from imputers.kmeans.lloyd import Labels, follow
+from imputers.table.codecs import Floats
 
 
 class CI(KMeansImputer):

@@ -3,9 +3,9 @@
 import numpy as np
 
 from imputers.card import Card
-from imputers.columns import Floats
 from imputers.kmeans.base import K_SETTING, SOURCE, Choice, KMeansImputer
 from imputers.kmeans.lloyd import Labels, follow
+from imputers.table.codecs import Floats
 
 
 class EMCI(KMeansImputer):

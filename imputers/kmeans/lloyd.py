@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from sklearn.cluster import kmeans_plusplus
 
 from imputers import progress
-from imputers.columns import Floats
+from imputers.table.codecs import Floats
 
 Labels = NDArray[np.int32]
 

@@ -1,9 +1,9 @@
 """MCI: refill at every step of k-means. An early fill pulls the row back to its own cluster."""
 
 from imputers.card import Card
-from imputers.columns import Floats
 from imputers.kmeans.base import K_SETTING, SOURCE, Choice, KMeansImputer
 from imputers.kmeans.lloyd import follow
+from imputers.table.codecs import Floats
 
 
 class MCI(KMeansImputer):

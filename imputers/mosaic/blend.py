@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.optimize import nnls
 
-from imputers.columns import Floats
+from imputers.table.codecs import Floats
 
 PRIOR_ROWS = 20.0
 

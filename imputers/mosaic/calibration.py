@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import nnls
 
-from imputers.columns import Floats
+from imputers.table.codecs import Floats
 
 FEWEST_PER_SIDE = 30
 TIED_SHARE = 0.05

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from imputers.columns import Codes, Floats
 from imputers.mosaic.blend import blend_weights
 from imputers.mosaic.calibration import Doubts, Errors, Temper, as_shares
 from imputers.mosaic.effects import Effects
 from imputers.mosaic.forest import Forest
 from imputers.mosaic.smooth import Linear, Process
 from imputers.mosaic.twins import Copies, Trust
+from imputers.table.codecs import Codes, Floats
 
 # The layer that each expert belongs to.
 LAYERS = (

@@ -6,8 +6,8 @@ likelihood has Student's heavy tails: one wild cell must not decide where the ro
 
 import numpy as np
 
-from imputers.columns import Codes, Floats
 from imputers.mosaic.compiled import Singles, kernel
+from imputers.table.codecs import Codes, Floats
 
 
 @kernel

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 from pandas.util import hash_array
 
-from imputers.columns import Floats
-from imputers.encoding import Encoded
 from imputers.mosaic.column import Forecast
 from imputers.mosaic.model import Model, Rows
+from imputers.table.codecs import Floats
+from imputers.table.encoding import Encoded
 
 # A row's first gaps are drawn one at a time. Later ones, which those already pin down, in batches.
 SINGLY = 6

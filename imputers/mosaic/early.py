@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from scipy.cluster.hierarchy import leaves_list, linkage
 
 from imputers import progress
-from imputers.columns import Codes, Floats
-from imputers.encoding import Encoded
 from imputers.mosaic.features import Warp, columns_of, features_of, owners_of, starts
 from imputers.mosaic.mixtures import Guesses, Half, Mixtures
 from imputers.mosaic.twins import Register
+from imputers.table.codecs import Codes, Floats
+from imputers.table.encoding import Encoded
 
 MOST_TOGETHER = 32
 MOST_COMPONENTS = 160

@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from imputers.columns import Codes, Floats
-from imputers.roles import MAX_CATEGORIES
+from imputers.table.codecs import Codes, Floats
+from imputers.table.roles import MAX_CATEGORIES
 
 FOLDS = 10
 PRIOR_ROWS = 1.0

@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from imputers.columns import Codes, Floats
-from imputers.encoding import Encoded
-from imputers.grid import on_grid
+from imputers.numerics.quantising import on_grid
+from imputers.table.codecs import Codes, Floats
+from imputers.table.encoding import Encoded
 
 MOST_TRAITS = 16
 FARTHEST = 1e3

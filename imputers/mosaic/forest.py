@@ -6,8 +6,8 @@ own slot. One rule, the least squared error, then splits for both.
 
 import numpy as np
 
-from imputers.columns import Codes, Floats
 from imputers.mosaic.compiled import Singles, kernel
+from imputers.table.codecs import Codes, Floats
 
 MOST_TRIES = 12  # random cuts to choose from at a node; else one for every second feature
 SMALLEST_SPLIT = 6

@@ -14,16 +14,16 @@ import pandas as pd
 from imputers import progress
 from imputers.base import Imputer, estimator
 from imputers.card import Card, Setting
-from imputers.encoding import Encoded
 from imputers.errors import InputError
-from imputers.explanation import Reasons
+from imputers.explaining.explanation import Reasons
 from imputers.mosaic.draws import Step, best_guesses, draws, put
 from imputers.mosaic.model import Model
 from imputers.mosaic.reasons import reasons_for
 from imputers.mosaic.uncertainty import Cells, check_levels, coverage_table, uncertainty_table
-from imputers.randomness import row_seeds
+from imputers.numerics.randomness import row_seeds
+from imputers.numerics.threads import one_thread
 from imputers.results import Fill
-from imputers.threads import one_thread
+from imputers.table.encoding import Encoded
 
 ALONE = "nothing else in the row to go by: the column's typical values"
 LEVELS = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95)

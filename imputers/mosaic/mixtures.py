@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from imputers import progress
-from imputers.columns import Codes, Floats
-from imputers.encoding import Encoded
 from imputers.mosaic import conditioning
 from imputers.mosaic.compiled import Singles
 from imputers.mosaic.features import features_of, owners_of, starts, traits_of
+from imputers.table.codecs import Codes, Floats
+from imputers.table.encoding import Encoded
 
 HALF_STEPS = 2
 # How many rows' worth of belief a component starts with.

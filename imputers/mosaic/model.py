@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 from sklearn.utils.extmath import randomized_svd
 
 from imputers import progress
-from imputers.columns import Floats
-from imputers.encoding import Encoded
 from imputers.mosaic.column import ColumnModel, Effort, Evidence, Forecast
 from imputers.mosaic.early import Group, Opinions, related_groups
 from imputers.mosaic.features import MOST_TRAITS, columns_of, features_of, owners_of, tamed
-from imputers.randomness import sample_rows
+from imputers.numerics.randomness import sample_rows
+from imputers.table.codecs import Floats
+from imputers.table.encoding import Encoded
 
 # Past these, more rows cost more than they help.
 MOST_ROWS, MOST_CELLS, MOST_GUESSES = 30_000, 400_000, 10_000_000

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from imputers.columns import CategoryColumn, Floats, NumberColumn
-from imputers.explanation import Donors, Layer, Reasons, Term
+from imputers.explaining.explanation import Donors, Layer, Reasons, Term
 from imputers.mosaic.column import LAYERS, Forecast
 from imputers.mosaic.model import Model
+from imputers.table.codecs import CategoryColumn, Floats, NumberColumn
 
 MOST_DONORS = 10
 PLAUSIBLE = 200

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import lapack
 
-from imputers.columns import Floats
+from imputers.table.codecs import Floats
 
 # Above 1, since the bootstrap only shifts and tilts a fit that could also have bent otherwise.
 WOBBLE = 1.25

@@ -10,10 +10,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from imputers.columns import Codes, Floats
-from imputers.encoding import Encoded
 from imputers.mosaic.compiled import kernel
 from imputers.mosaic.features import starts
+from imputers.table.codecs import Codes, Floats
+from imputers.table.encoding import Encoded
 
 AGREEMENT = 0.85  # the chance that a copy keeps a cell
 # Copies are sought among the rows that share one of a row's rarest values.

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from imputers.columns import CategoryColumn, Floats, NumberColumn
 from imputers.errors import InputError
 from imputers.mosaic.column import ColumnModel
 from imputers.mosaic.model import Rows
-from imputers.roles import as_floats
+from imputers.table.codecs import CategoryColumn, Floats, NumberColumn
+from imputers.table.roles import as_floats
 
 COLUMNS = ["row", "column", "value", "lower", "upper", "probability", "doubt"]
 CHANCE_BINS = (0.2, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)

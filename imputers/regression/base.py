@@ -8,14 +8,14 @@ import numpy as np
 from imputers import progress
 from imputers.base import Imputer
 from imputers.baselines.central import votes_for
-from imputers.columns import CategoryColumn, Floats
-from imputers.encoding import Encoded
-from imputers.explanation import Donors, Reasons, Term
-from imputers.grid import on_grid
+from imputers.explaining.explanation import Donors, Reasons, Term
+from imputers.explaining.phrases import rows_of, spell, winner
+from imputers.numerics.quantising import on_grid
 from imputers.regression.nearest import donor_rows
 from imputers.regression.voters import N_VOTERS, Voters
 from imputers.results import Fill
-from imputers.wording import rows_of, spell, winner
+from imputers.table.codecs import CategoryColumn, Floats
+from imputers.table.encoding import Encoded
 
 NO_NUMBER_IN_ROW = "no number in the row to go by: column mean"
 NO_NUMERICAL_COLUMN = "no numerical column: mode of the nearest rows"

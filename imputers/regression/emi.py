@@ -9,15 +9,15 @@ from scipy.special import ndtri
 from imputers import progress
 from imputers.base import estimator
 from imputers.card import Card, Setting
-from imputers.columns import Floats
-from imputers.encoding import Encoded
-from imputers.explanation import Reasons, Term
-from imputers.grid import on_grid
-from imputers.normal import Normal, fit_normal
-from imputers.randomness import row_seeds, sample_rows
+from imputers.explaining.explanation import Reasons, Term
+from imputers.explaining.phrases import regression_sentence, regression_terms, spell
+from imputers.numerics.normal import Normal, fit_normal
+from imputers.numerics.quantising import on_grid
+from imputers.numerics.randomness import row_seeds, sample_rows
 from imputers.regression.base import NumbersFirst
 from imputers.results import Fill
-from imputers.wording import regression_sentence, regression_terms, spell
+from imputers.table.codecs import Floats
+from imputers.table.encoding import Encoded
 
 MOST_ROWS = 100_000
 MOST_CELLS = 10_000_000

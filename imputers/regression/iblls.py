@@ -5,15 +5,15 @@ import numpy as np
 from imputers import progress
 from imputers.base import estimator
 from imputers.card import Card, Setting
-from imputers.columns import Floats
-from imputers.encoding import Encoded
 from imputers.errors import InputError
-from imputers.explanation import Donors, Reasons
-from imputers.grid import STEPS
+from imputers.explaining.explanation import Donors, Reasons
+from imputers.explaining.phrases import regression_sentence, regression_terms, rows_of, spell
+from imputers.numerics.quantising import STEPS
 from imputers.regression.base import NumbersFirst
 from imputers.regression.local import Ints, Neighbourhood
 from imputers.regression.nearest import donor_rows
-from imputers.wording import regression_sentence, regression_terms, rows_of, spell
+from imputers.table.codecs import Floats
+from imputers.table.encoding import Encoded
 
 K_GRID = (15, 30, 60, 120, 240)
 THRESHOLD_GRID = (0.0, 0.1, 0.3, 0.6)

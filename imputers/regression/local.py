@@ -4,9 +4,9 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from imputers.columns import Floats
-from imputers.normal import sweep
+from imputers.numerics.normal import sweep
 from imputers.regression.nearest import Singles, barriers, by_column, measure, select
+from imputers.table.codecs import Floats
 
 Ints = NDArray[np.intp]
 Found = NDArray[np.uint32]

@@ -4,9 +4,9 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from imputers.columns import Floats
-from imputers.encoding import Encoded
-from imputers.randomness import sample_rows
+from imputers.numerics.randomness import sample_rows
+from imputers.table.codecs import Floats
+from imputers.table.encoding import Encoded
 
 Singles = NDArray[np.float32]
 

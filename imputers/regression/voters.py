@@ -4,9 +4,9 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from imputers.columns import Codes, Floats
-from imputers.encoding import Encoded
 from imputers.regression.nearest import Singles, barriers, by_column, measure, select
+from imputers.table.codecs import Codes, Floats
+from imputers.table.encoding import Encoded
 
 N_VOTERS = 10
 MISMATCH = 2.0  # the mean squared difference between two values of a standardised number

@@ -7,13 +7,19 @@ from numpy.typing import NDArray
 
 from imputers.baselines.central import votes_for
 from imputers.c45.tree import Tree
-from imputers.columns import CategoryColumn, Floats
-from imputers.encoding import Encoded, Encoding
-from imputers.explanation import Donors, Reasons, TreePath
-from imputers.tree_view import merged_rule
+from imputers.explaining.explanation import Donors, Reasons, TreePath
+from imputers.explaining.phrases import (
+    regression_sentence,
+    regression_terms,
+    rows_of,
+    spell,
+    winner,
+)
+from imputers.explaining.tree_view import merged_rule
+from imputers.table.codecs import CategoryColumn, Floats
+from imputers.table.encoding import Encoded, Encoding
 from imputers.trees.describe import branches_of
 from imputers.trees.segmenter import Segmenter, as_values
-from imputers.wording import regression_sentence, regression_terms, rows_of, spell, winner
 
 LONGEST_RULE = 100  # characters; a longer one would bury the sentence
 

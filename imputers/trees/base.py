@@ -12,16 +12,16 @@ from sklearn.utils.validation import check_is_fitted
 from imputers import progress
 from imputers.base import Imputer, estimator
 from imputers.card import Setting
-from imputers.columns import Floats
-from imputers.encoding import Encoded
 from imputers.errors import InputError
-from imputers.explanation import Reasons
-from imputers.grid import on_grid
-from imputers.randomness import sample_rows
+from imputers.explaining.explanation import Reasons
+from imputers.explaining.tree_view import TreeView
+from imputers.numerics.quantising import on_grid
+from imputers.numerics.randomness import sample_rows
 from imputers.regression.base import NumbersFirst
 from imputers.regression.emi import EMI, whole_table_normal
 from imputers.results import Fill
-from imputers.tree_view import TreeView
+from imputers.table.codecs import Floats
+from imputers.table.encoding import Encoded
 from imputers.trees.account import account_for
 from imputers.trees.describe import view_of
 from imputers.trees.segmenter import MOST_RELATED, Segmenter, as_values

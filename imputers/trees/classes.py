@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from imputers.columns import Floats
+from imputers.table.codecs import Floats
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,11 @@ from numpy.typing import NDArray
 
 from imputers.c45.grow import PARENT, START, TEST
 from imputers.c45.tree import Tree
-from imputers.columns import CategoryColumn, Floats, NumberColumn
-from imputers.encoding import Encoding
-from imputers.tree_view import Branch, TreeNode, TreeView
+from imputers.explaining.phrases import spell, useful_decimals
+from imputers.explaining.tree_view import Branch, TreeNode, TreeView
+from imputers.table.codecs import CategoryColumn, Floats, NumberColumn
+from imputers.table.encoding import Encoding
 from imputers.trees.segmenter import Segmenter
-from imputers.wording import spell, useful_decimals
 
 NOISE = 1e-8  # more than the grid moves a scaled number
 

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from imputers.card import Card
-from imputers.encoding import Encoded
-from imputers.grid import on_grid
+from imputers.numerics.quantising import on_grid
+from imputers.table.encoding import Encoded
 from imputers.trees.base import TREE_SETTINGS, TreeImputer
 
 FEWEST_COMPLETE = 25

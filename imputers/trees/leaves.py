@@ -6,8 +6,8 @@ from numpy.typing import NDArray
 
 from imputers.c45.grow import END, START, Ints
 from imputers.c45.tree import Segments, Tree
-from imputers.columns import Floats
-from imputers.normal import expect, sweep, with_ones
+from imputers.numerics.normal import expect, sweep, with_ones
+from imputers.table.codecs import Floats
 
 PRIOR_ROWS = 3.0
 MOST_ROUNDS = 20

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from imputers import progress
 from imputers.c45.grow import Ints
 from imputers.c45.tree import Grower, Tree
-from imputers.columns import Floats
-from imputers.encoding import Encoded
+from imputers.table.codecs import Floats
+from imputers.table.encoding import Encoded
 from imputers.trees.classes import Ranges
 from imputers.trees.leaves import LeafModels
 

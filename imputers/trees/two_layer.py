@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from imputers.base import estimator
-from imputers.columns import NumberColumn
-from imputers.encoding import Encoded
-from imputers.explanation import Layer, Reasons
+from imputers.explaining.explanation import Layer, Reasons
+from imputers.explaining.phrases import spell
+from imputers.table.codecs import NumberColumn
+from imputers.table.encoding import Encoded
 from imputers.trees.base import TreeImputer
 from imputers.trees.segmenter import as_values
-from imputers.wording import spell
 
 
 class TwoLayer(TreeImputer):

@@ -8,11 +8,11 @@ from numpy.testing import assert_allclose
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 from sklearn.linear_model import RidgeCV
 
-from imputers.encoding import Encoded
 from imputers.mosaic.blend import blend_weights
 from imputers.mosaic.forest import Forest
 from imputers.mosaic.smooth import PENALTIES, Linear, Process
 from imputers.mosaic.twins import Register
+from imputers.table.encoding import Encoded
 
 
 @pytest.fixture

@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from imputers.encoding import Encoded
 from imputers.mosaic import mixtures
 from imputers.mosaic.early import Group, related_groups
 from imputers.mosaic.features import Warp
 from imputers.mosaic.mixtures import Mixtures
+from imputers.table.encoding import Encoded
 
 
 def numbers(values):

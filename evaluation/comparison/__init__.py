@@ -1,0 +1,1 @@
+"""Methods × kinds of gaps × repeats, and the files that record them."""

@@ -1,0 +1,39 @@
+"""A fingerprint of a table's whole content."""
+
+import hashlib
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from imputers.table.roles import as_floats, role_of
+
+
+def table_digest(frame: pd.DataFrame) -> str:
+    """SHA-256 of every name, role and cell, in order. The index and the storage don't count.
+
+    >>> whole = pd.DataFrame({"a": [1, 2]})
+    >>> table_digest(whole) == table_digest(whole.astype(float)) != table_digest(whole + 1)
+    True
+    """
+    digest = hashlib.sha256(repr(frame.shape).encode())
+    for name, column in frame.items():
+        kind = role_of(column).kind
+        digest.update(ascii((str(name), kind)).encode())
+        if kind == "numerical" and not _too_long_for_floats(column):
+            values = as_floats(column)
+            digest.update(np.where(np.isnan(values), np.nan, values + 0.0).astype("<f8").tobytes())
+        else:
+            codes, labels = pd.factorize(column.astype(str) if kind == "passed" else column)
+            digest.update(codes.astype("<i8").tobytes())
+            digest.update(ascii([_spelled(label) for label in labels.tolist()]).encode())
+    return digest.hexdigest()
+
+
+def _too_long_for_floats(column: pd.Series) -> bool:
+    return types.is_integer_dtype(column) and np.nanmax(np.abs(as_floats(column))) >= 2**53
+
+
+def _spelled(label: object) -> object:
+    label = label.item() if isinstance(label, np.generic) else label
+    return int(label) if isinstance(label, float) and label.is_integer() else label

@@ -1,0 +1,1 @@
+"""Estimates from several draws of the missing values."""

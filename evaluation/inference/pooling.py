@@ -1,0 +1,113 @@
+"""Multiple imputation: fill a table several times, analyse each, and pool by Rubin's rules."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import stats
+
+from evaluation.gaps.injection import check_seed
+from imputers import InputError, make_imputer, progress
+from imputers.table.roles import as_floats, roles_of
+
+
+@dataclass(frozen=True)
+class Pooled:
+    """Each field is a float, or an array if the estimates were vectors."""
+
+    estimate: Any
+    standard_error: Any
+    df: Any
+    lower: Any
+    upper: Any
+    missing_information: Any  # the share of what could be known that the gaps took away
+
+
+def draw_seeds(seed: int, draws: int) -> list[int]:
+    check_seed(seed)
+    return np.random.SeedSequence(seed).generate_state(draws).tolist()
+
+
+def multiple_imputations(
+    frame: pd.DataFrame, draws: int, seed: int = 0, method: str = "mosaic", **settings: Any
+) -> list[pd.DataFrame]:
+    """So many filled copies of `frame`, each with other plausible values in the gaps."""
+    if draws < 2:
+        raise InputError(f"Multiple imputation needs at least 2 draws, not {draws}.")
+    imputer = make_imputer(method, **settings)
+    if "draw" not in imputer.get_params():
+        raise InputError(f"{imputer.card.label} cannot draw plausible values. Use Mosaic.")
+    tables = []
+    for done, state in enumerate(draw_seeds(seed, draws)):
+        with progress.span(done / draws, (done + 1) / draws, f"Draw {done + 1} of {draws}"):
+            tables.append(imputer.set_params(draw=True, random_state=state).fit_impute(frame).table)
+    return tables
+
+
+def pool(
+    estimates: ArrayLike,
+    variances: ArrayLike,
+    *,
+    level: float = 0.95,
+    complete_df: float | None = None,
+) -> Pooled:
+    """Rubin's rules, with Barnard and Rubin's (1999) degrees of freedom.
+
+    There is an estimate (a number or a vector) and its squared standard error for each draw.
+    `complete_df` is what the analysis would have with no gaps; None stands for a large sample.
+
+    >>> pooled = pool([1, 2, 3], [1, 1, 1])
+    >>> print(pooled.estimate, round(pooled.standard_error**2, 3), round(pooled.df, 3))
+    2.0 2.333 6.125
+    """
+    estimates, variances = np.asarray(estimates, float), np.asarray(variances, float)
+    if estimates.ndim == 0 or len(estimates) < 2 or estimates.shape != variances.shape:
+        raise InputError("Pooling needs an estimate and its variance from each of 2 or more draws.")
+    if (variances < 0).any():
+        raise InputError("A variance cannot be negative; give each squared standard error.")
+    if not 0 < level < 1:
+        raise InputError(f"The level must lie between 0 and 1, such as 0.95, not {level!r}.")
+    if complete_df is not None and not complete_df > 0:
+        raise InputError(f"complete_df must be positive or None, not {complete_df!r}.")
+    count, estimate = len(estimates), estimates.mean(axis=0)
+    between = (1 + 1 / count) * estimates.var(axis=0, ddof=1)
+    total = variances.mean(axis=0) + between
+    share = between / np.where(total > 0, total, 1)
+    inverse_df = share**2 / (count - 1)
+    with np.errstate(divide="ignore"):
+        if complete_df is not None and np.isfinite(complete_df):
+            observed_df = (complete_df + 1) / (complete_df + 3) * complete_df * (1 - share)
+            inverse_df = inverse_df + 1 / observed_df
+        df = 1 / inverse_df
+    error = np.sqrt(total)
+    reach = np.where(df == 0, np.inf, stats.t.ppf((1 + level) / 2, df)) * error
+    lost = share + (1 - share) * 2 / (df + 3)
+    fields = estimate, error, df, estimate - reach, estimate + reach, lost
+    return Pooled(*(float(field) if estimates.ndim == 1 else field for field in fields))
+
+
+def pooled_means(
+    draws: Sequence[pd.DataFrame], single: pd.DataFrame, level: float = 0.95
+) -> pd.DataFrame:
+    """Each numerical column's mean, with the pooled interval and that of a single fill.
+
+    The single fill's is too narrow, as it takes the filled values for observed ones.
+    """
+    lines = []
+    for position, role in enumerate(roles_of(single)):
+        if role.kind != "numerical":
+            continue
+        usable = np.isfinite(as_floats(single.iloc[:, position]))
+        if (count := int(usable.sum())) < 2:
+            continue
+        alone, *drawn = (as_floats(table.iloc[:, position])[usable] for table in (single, *draws))
+        means, variances = [v.mean() for v in drawn], [v.var(ddof=1) / count for v in drawn]
+        pooled = pool(means, variances, level=level, complete_df=count - 1)
+        name, mean = single.columns[position], alone.mean()
+        reach = stats.t.ppf((1 + level) / 2, count - 1) * alone.std(ddof=1) / np.sqrt(count)
+        lines.append((name, "pooled", pooled.estimate, pooled.lower, pooled.upper))
+        lines.append((name, "single", mean, mean - reach, mean + reach))
+    return pd.DataFrame(lines, columns=["column", "kind", "mean", "lower", "upper"])

@@ -1,0 +1,1 @@
+"""Holding fills against the truth."""

@@ -1,0 +1,255 @@
+"""Hold a filled table against the truth, on the hidden cells."""
+
+from collections.abc import Collection, Hashable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from evaluation.scoring import distribution
+from evaluation.scoring.metrics import METRICS, category_scores, number_scores
+from evaluation.scoring.truth import Truth, as_frame
+from imputers.errors import InputError
+from imputers.table.codecs import Floats, NumberColumn
+from imputers.table.roles import IGNORED
+
+# Where the mean happens to hit a column's hidden cells, a ratio to its error is only noise.
+LEAST_BASELINE = 0.05  # squared error per cell, as a share of the column's variance
+COLUMN_METRICS = [key for key in METRICS if key not in ("energy", "correlation_shift")]
+
+
+def score(
+    truth: Any, filled: Any, mask: Any, ignore: Collection[Hashable] | None = None
+) -> dict[str, float]:
+    """Every metric, over the cells where `mask` is true. NaN stands for undefined.
+
+    >>> truth = pd.DataFrame({"a": [0.0, 4.0, 10.0]})
+    >>> round(score(truth, truth.replace(4.0, 6.0), truth == 4.0)["rmse"], 9)
+    0.2
+    """
+    return Scorer(Truth.of(as_frame(truth), ignore), mask).overall(filled)
+
+
+def score_columns(
+    truth: Any, filled: Any, mask: Any, ignore: Collection[Hashable] | None = None
+) -> pd.DataFrame:
+    """A row for each column with hidden cells. `error` is the RMSE in units, or the share wrong."""
+    return Scorer(Truth.of(as_frame(truth), ignore), mask).by_column(filled)
+
+
+def confusion(
+    truth: pd.DataFrame, filled: pd.DataFrame, mask: Any, column: Hashable
+) -> pd.DataFrame:
+    """Counts of a column's hidden cells: true categories down, filled ones across."""
+    scorer = Scorer(Truth.of(truth), mask)
+    index = scorer.truth.encoding.index_of(column)
+    target = scorer.truth.encoding.columns[index]
+    if isinstance(target, NumberColumn):
+        raise InputError(f"Column {column!r} is numerical; choose a categorical one.")
+    true, fills = (
+        scorer.cells(table, index).astype(object) for table in (truth, scorer.aligned(filled))
+    )
+    labels = pd.Index([*target.labels, *fills.unique()], dtype=object).unique()
+    counts = np.zeros((len(labels), len(labels)), dtype=int)
+    np.add.at(counts, (labels.get_indexer(true), labels.get_indexer(fills)), 1)
+    return pd.DataFrame(counts, labels.rename("true"), labels.rename("filled"))
+
+
+@dataclass(frozen=True)
+class Answers:
+    """One column's hidden cells, encoded."""
+
+    index: int
+    true: NDArray[Any]
+    filled: NDArray[Any]
+    squares: Floats
+    skill: float
+
+
+class Scorer:
+    """Scores any number of fills of one mask.
+
+    Skill is measured against the mean rounded as the fills are; with `one_yardstick`, always
+    against the rounded mean, so that all methods in a comparison meet the same one.
+    """
+
+    def __init__(self, truth: Truth, mask: Any, one_yardstick: bool = False) -> None:
+        self.truth, self.one_yardstick = truth, one_yardstick
+        cells = self.aligned(mask, "mask").to_numpy(dtype=bool).T
+        for position, reason in truth.encoding.passed.items():
+            if reason != IGNORED and truth.frame.iloc[cells[position], position].notna().any():
+                raise InputError(
+                    f"Column {truth.frame.columns[position]!r} is passed through ({reason}), so "
+                    "its cells cannot be scored. Take it out of the mask."
+                )
+        self.hidden = cells[truth.positions] & truth.known
+        self.rows = [np.flatnonzero(column) for column in self.hidden]
+        self.n_numbers = len(truth.numbers)
+        affected = np.flatnonzero(self.hidden.any(axis=0))
+        self.n_affected = len(affected)
+        self.energy_rows = distribution.at_most(affected, distribution.MOST_ENERGY_ROWS)
+        self.correlation_rows = distribution.at_most(
+            np.arange(len(truth.frame)), distribution.MOST_CORRELATION_ROWS
+        )
+
+    def overall(self, filled: Any) -> dict[str, float]:
+        answers = self._answers(filled)
+        scores = self._pooled(answers)
+        if answers:
+            scores["energy"] = self._energy(answers)
+            numbers, _ = self._points(self.correlation_rows, answers)
+            shifts = np.abs(distribution.correlations(numbers) - self._correlations)
+            scores["correlation_shift"] = _average(shifts[np.triu_indices(len(shifts), 1)])
+        return scores
+
+    def by_column(self, filled: Any) -> pd.DataFrame:
+        columns, rows, names = self.truth.encoding.columns, [], []
+        for answer in sorted(self._answers(filled), key=lambda a: columns[a.index].position):
+            column, row = columns[answer.index], self._pooled([answer])
+            kind, error = "categorical", row["cat_mae"]
+            if isinstance(column, NumberColumn):
+                kind, error = "numerical", row["nrmse"] * column.scale
+            rows.append({"kind": kind, "cells": len(answer.true), "error": error, **row})
+            names.append(column.name)
+        index = pd.Index(names, name="column", tupleize_cols=False)
+        return pd.DataFrame(rows, index, ["kind", "cells", "error", *COLUMN_METRICS])
+
+    def aligned(self, table: Any, name: str = "filled table") -> pd.DataFrame:
+        """The table with the truth's rows and columns. Other labels than its own go by position."""
+        frame, truth = as_frame(table), self.truth.frame
+        if frame.shape != truth.shape:
+            raise InputError(
+                f"The {name} has the shape {frame.shape} and the true table {truth.shape}; "
+                "they must be the same."
+            )
+        if isinstance(table, pd.DataFrame):
+            for axis, (mine, wanted) in enumerate(zip(frame.axes, truth.axes, strict=True)):
+                by_position = mine.equals(wanted) or mine.equals(pd.RangeIndex(len(mine)))
+                if not by_position and mine.is_unique and mine.isin(wanted).all():
+                    frame = frame.reindex(wanted, axis=axis)
+        return frame
+
+    def cells(self, frame: pd.DataFrame, index: int) -> pd.Series:
+        """A column's values at its hidden cells, all of which must be filled."""
+        column = self.truth.encoding.columns[index]
+        cells = frame.iloc[:, column.position].take(self.rows[index])
+        _refuse_unfilled(column.name, np.asarray(cells.array.isna()))
+        return cells
+
+    def _answers(self, filled: Any) -> list[Answers]:
+        frame, answers = self.aligned(filled), []
+        truths = [*self.truth.numbers, *self.truth.codes]
+        for index, column in enumerate(self.truth.encoding.columns):
+            if not len(self.rows[index]):
+                continue
+            true, fills = truths[index][self.rows[index]], column.encode(self.cells(frame, index))
+            (guess, rounded), least = self._centres[index], 0.0
+            if isinstance(column, NumberColumn):
+                _refuse_unfilled(column.name, np.isnan(fills))
+                if self.one_yardstick or _is_rounded(column, fills):
+                    guess = rounded
+                squares, baseline, least = (fills - true) ** 2, (guess - true) ** 2, LEAST_BASELINE
+            else:
+                squares, baseline = 1.0 * (fills != true), 1.0 * (guess != true)
+            skill = 1 - squares.sum() / baseline.sum() if baseline.mean() > least else np.nan
+            answers.append(Answers(index, true, fills, squares, round(float(skill), 12) + 0.0))
+        return answers
+
+    def _pooled(self, answers: list[Answers]) -> dict[str, float]:
+        numbers = [answer for answer in answers if answer.index < self.n_numbers]
+        true = _joined(self._unit_range(answer.index, answer.true) for answer in numbers)
+        fills = _joined(self._unit_range(answer.index, answer.filled) for answer in numbers)
+        return {
+            **dict.fromkeys(METRICS, np.nan),
+            **number_scores(true, fills),
+            **category_scores(_joined(answer.squares for answer in answers[len(numbers) :])),
+            "nrmse": _average(_joined(answer.squares for answer in numbers)) ** 0.5,
+            "skill": _average([answer.skill for answer in answers]),
+            "variance_ratio": _average([self._variance_ratio(answer) for answer in numbers]),
+        }
+
+    def _unit_range(self, index: int, values: Floats) -> Floats:
+        column = self.truth.encoding.numbers[index]
+        width = (column.high - column.low) / column.scale or 1.0
+        return (values + (column.centre - column.low) / column.scale) / width
+
+    def _variance_ratio(self, answer: Answers) -> float:
+        """The true column has mean 0 and variance 1, so only its hidden cells need be read."""
+        if self.truth.constant[answer.index]:
+            return np.nan
+        n = np.count_nonzero(self.truth.known[answer.index])
+        shift = (answer.filled - answer.true).sum() / n
+        return float(1 + (answer.filled**2 - answer.true**2).sum() / n - shift**2)
+
+    def _points(self, rows: NDArray[np.intp], answers: list[Answers]) -> distribution.Points:
+        """These rows of the truth, with the answers in their hidden cells."""
+        numbers, codes = self.truth.numbers.take(rows, 1), self.truth.codes.take(rows, 1)
+        columns = [*numbers, *codes]
+        for answer in answers:
+            hidden = self.hidden[answer.index, rows]
+            places = np.searchsorted(self.rows[answer.index], rows[hidden])
+            columns[answer.index][hidden] = answer.filled[places]
+        return numbers, codes
+
+    def _cloud(self, answers: list[Answers]) -> distribution.Points:
+        numbers, codes = self._points(self.energy_rows, answers)
+        return np.nan_to_num(numbers), codes.astype(np.int16)
+
+    def _energy(self, answers: list[Answers]) -> float:
+        true, filled = self._cloud([]), self._cloud(answers)
+        between = distribution.mean_distance(true, filled, self.n_affected)
+        within = distribution.mean_distance(filled, filled, self.n_affected)
+        return max(0.0, 2 * between - within - self._true_spread)
+
+    @cached_property
+    def _true_spread(self) -> float:
+        true = self._cloud([])
+        return distribution.mean_distance(true, true, self.n_affected)
+
+    @cached_property
+    def _correlations(self) -> Floats:
+        return distribution.correlations(self._points(self.correlation_rows, [])[0])
+
+    @cached_property
+    def _centres(self) -> list[tuple[Any, Any]]:
+        """What mean or mode filling puts in each column: exactly, and as it would be rounded."""
+        centres: list[tuple[Any, Any]] = []
+        for index, seen in enumerate(self.truth.known & ~self.hidden):
+            column = self.truth.encoding.columns[index]
+            if not seen.any():
+                centres.append((np.nan, np.nan))
+            elif isinstance(column, NumberColumn):
+                cells = self.truth.frame.iloc[:, column.position][seen]
+                learnt = NumberColumn.learn(cells, column.position, match_precision=True)
+                means = np.array([learnt.centre, learnt.decode(0.0)])
+                centres.append(tuple((means - column.centre) / column.scale))
+            else:
+                mode = np.bincount(self.truth.codes[index - self.n_numbers][seen]).argmax()
+                centres.append((mode, mode))
+        return centres
+
+
+def _is_rounded(column: NumberColumn, scaled: NDArray[Any]) -> bool:
+    return np.allclose((column.decode(scaled) - column.centre) / column.scale, scaled, 0, 1e-6)
+
+
+def _refuse_unfilled(name: Hashable, unfilled: NDArray[np.bool_]) -> None:
+    if unfilled.any():
+        raise InputError(
+            f"Hidden cells were left unfilled in column {name!r}: {unfilled.sum():,}. "
+            "Only a whole fill can be scored."
+        )
+
+
+def _joined(parts: Iterable[Floats]) -> Floats:
+    return np.concatenate([np.empty(0), *parts])
+
+
+def _average(values: Any) -> float:
+    """The mean of the defined values; NaN if there is none."""
+    defined = np.asarray(values, dtype=float)
+    defined = defined[~np.isnan(defined)]
+    return float(defined.mean()) if len(defined) else np.nan

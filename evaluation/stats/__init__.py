@@ -1,0 +1,1 @@
+"""Intervals, tests and verdicts on a table of scores."""

@@ -1,0 +1,133 @@
+"""Intervals and paired tests on a table of scores from `compare`."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtr, stdtrit
+
+from evaluation.comparison.grids import AXES, Combination
+from evaluation.scoring.metrics import Metric, metric_of
+from imputers.errors import InputError
+from imputers.table.codecs import Floats
+
+ALPHA = 0.05
+MASK = [*AXES, "repeat"]
+
+By = str | Sequence[str]
+
+_INTERVAL = ["method", "base", "k", "mean", "lower", "upper", "n", "missing", "best"]
+_TEST = ["method", "reference", "difference", "n", "t", "critical", "p", "p_holm", "significant"]
+
+
+def intervals(scores: pd.DataFrame, metric: str = "skill", by: By = ()) -> pd.DataFrame:
+    """Each method's mean and 95% interval in each group: Student's t over the `n` repeats.
+
+    `missing` counts the masks on which only others have a score. Such a method is never `best`.
+    """
+    rows, methods = [], scores.drop_duplicates("method").set_index("method")
+    for group, wide in grouped(scores, metric, by):
+        best, by_repeat = best_of(wide, metric_of(metric)), wide.groupby(level="repeat").mean()
+        for method, values in zip(wide.columns, by_repeat.to_numpy().T, strict=True):
+            mean, error, n = _mean_and_error(values)
+            margin = _critical(n) * error
+            about = methods.at[method, "base"], methods.at[method, "k"]
+            figures = mean, mean - margin, mean + margin, n, wide[method].isna().sum()
+            rows.append((*group, method, *about, *figures, method in best))
+    return _table(rows, by, _INTERVAL).astype({"k": "Int64"})
+
+
+def paired_tests(
+    scores: pd.DataFrame, metric: str = "skill", reference: str | None = None, by: By = ()
+) -> pd.DataFrame:
+    """The reference, by default the best, against each other method on their `n` shared masks.
+
+    `difference` and `t` are positive where the reference is better. Tests are two-sided;
+    `critical` is t's bound for one test, and `significant` goes by Holm's p within the group.
+    """
+    if reference is not None and reference not in set(scores["method"]):
+        names = ", ".join(scores["method"].unique())
+        raise InputError(f"{reference!r} was not compared. Choose from: {names}.")
+    rows = []
+    for group, wide in grouped(scores, metric, by):
+        first = reference or next(iter(best_of(wide, metric_of(metric))), None)
+        if first is None:
+            continue
+        losses = metric_of(metric).loss(wide)
+        others = [method for method in wide if method != first]
+        tests = [t_test((losses[method] - losses[first]).to_numpy()) for method in others]
+        adjusted = holm(np.array([test[-1] for test in tests]))
+        rows += [
+            (*group, method, first, *test, p, p < ALPHA)
+            for method, test, p in zip(others, tests, adjusted, strict=True)
+        ]
+    return _table(rows, by, _TEST).astype({"significant": bool})
+
+
+def t_test(differences: Floats) -> tuple[float, int, float, float, float]:
+    """The mean difference, the number of pairs, t, its critical value and the two-sided p."""
+    # Two ways to the same fill may differ in the last bits, which is no evidence.
+    mean, error, n = _mean_and_error(np.round(differences, 12))
+    if n < 2:
+        return mean, n, np.nan, np.nan, np.nan
+    t = mean / error if error else np.copysign(np.inf, mean) if mean else 0.0
+    return mean, n, t, _critical(n), float(2 * stdtr(n - 1, -abs(t)))
+
+
+def holm(p: Floats) -> Floats:
+    """Holm's step-down correction. An undefined p stays undefined, and is not counted.
+
+    >>> holm(np.array([0.01, 0.04, 0.03])).tolist()
+    [0.03, 0.06, 0.06]
+    """
+    order = np.argsort(p)[: np.count_nonzero(~np.isnan(p))]
+    adjusted = np.full(len(p), np.nan)
+    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1))
+    return np.minimum(adjusted, 1.0)
+
+
+def best_of(wide: pd.DataFrame, metric: Metric) -> list[str]:
+    """The methods with the best average, among those that have a score on every mask."""
+    losses = pd.Series(metric.loss(wide.to_numpy()).sum(axis=0) / max(len(wide), 1), wide.columns)
+    return list(losses.index[losses <= losses.min() + 1e-12]) if len(wide) else []
+
+
+def grouped(scores: pd.DataFrame, metric: str, by: By) -> Iterator[tuple[tuple, pd.DataFrame]]:
+    """Each group's values, and its scores as masks × methods, where any method has one."""
+    metric_of(metric)
+    if scores.duplicated(["method", *MASK]).any():
+        raise InputError("The scores hold a run twice. Take one comparison at a time.")
+    if "combination" in _names(by):
+        scores = with_combination(scores)
+    if unknown := [name for name in _names(by) if name not in (*AXES, "combination")]:
+        raise InputError(f"Cannot group by {unknown}. Choose from: combination, {', '.join(AXES)}.")
+    groups = scores.groupby(_names(by), sort=False) if _names(by) else [((), scores)]
+    for group, part in groups:
+        wide = part.pivot(index=MASK, columns="method", values=metric)
+        yield group, wide[part["method"].unique()].dropna(how="all")
+
+
+def with_combination(scores: pd.DataFrame) -> pd.DataFrame:
+    """With a column `combination` that names the four settings in one label."""
+    axes = scores[list(AXES)].itertuples(index=False)
+    return scores.assign(combination=[Combination(*values).label for values in axes])
+
+
+def _mean_and_error(values: Floats) -> tuple[float, float, int]:
+    values = values[~np.isnan(values)]
+    n = len(values)
+    error = values.std(ddof=1) / np.sqrt(n) if n > 1 else np.nan
+    return float(values.mean()) if n else np.nan, float(error), n
+
+
+def _critical(n: int) -> float:
+    return float(stdtrit(n - 1, 1 - ALPHA / 2)) if n > 1 else np.nan
+
+
+def _names(by: By) -> list[str]:
+    return [by] if isinstance(by, str) else list(by)
+
+
+def _table(rows: list[Any], by: By, columns: list[str]) -> pd.DataFrame:
+    return pd.DataFrame(rows, columns=[*_names(by), *columns])

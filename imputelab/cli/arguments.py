@@ -1,0 +1,138 @@
+"""The command line. Heavy libraries are imported inside the commands, so that --help is quick."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from imputelab.cli.options import Scheduler, Seed, Workers, joined_lists, reads_a_table
+
+BAD_INPUT, INTERRUPTED = 2, 130
+
+cli = typer.Typer(
+    help="See how well missing values can be filled, and fill them.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+Table = Annotated[str, Argument(metavar="FILE", help="A table, or the name of a sample.")]
+
+
+@cli.command()
+def app(
+    file: Annotated[
+        Path | None,
+        Argument(exists=True, dir_okay=False, help="A table that every visitor starts with."),
+    ] = None,
+    address: Annotated[
+        str | None, Option(help="This machine's address on a network, to serve a room.")
+    ] = None,
+    port: Annotated[int | None, Option(min=1, max=65535)] = None,
+) -> None:
+    """Open the dashboard."""
+    from imputelab.dashboard.server import serve
+
+    serve(file, address, port)
+
+
+@cli.command()
+@reads_a_table
+def impute(
+    file: Table,
+    output: Annotated[Path, Option("--output", "-o", help="Its ending gives the format.")],
+    method: Annotated[str, Option(help='A name, or one with settings: "ci(k=3)".')] = "mosaic",
+    seed: Seed = 0,
+    mark: Annotated[bool, Option("--mark", help="Add columns that mark the fills.")] = False,
+    intervals: Annotated[
+        bool, Option("--intervals", help="Add Mosaic's 90% intervals and probabilities.")
+    ] = False,
+    draws: Annotated[
+        int | None, Option(min=2, max=100, help="Write this many multiple imputations.")
+    ] = None,
+    **reading: Any,
+) -> None:
+    """Fill a file's gaps, and write it back in the form it came in."""
+    from imputelab.cli import impute
+
+    impute.run(file, reading, output, method, seed, mark, intervals, draws)
+
+
+@cli.command()
+@reads_a_table
+def compare(
+    file: Annotated[
+        str, Argument(metavar="FILE", help="A table, a sample's name or an experiment (.toml).")
+    ],
+    methods: Annotated[list[str] | None, Option(help='As in edi,emi,"ci(k=3)".')] = None,
+    ratios: Annotated[list[str] | None, Option(help="As in 0.05,0.1 or 5%,10%.")] = None,
+    patterns: Annotated[
+        list[str] | None, Option(help="simple, medium, complex, blended or free.")
+    ] = None,
+    models: Annotated[list[str] | None, Option(help="overall or ud.")] = None,
+    mechanisms: Annotated[list[str] | None, Option(help="mcar, mar or mnar.")] = None,
+    preset: Annotated[str | None, Option(help="A paper's grid: two-layer or k-means.")] = None,
+    repeats: Annotated[int | None, Option(help="Masks for each combination; 10 if unset.")] = None,
+    seed: Annotated[int | None, Option(min=0, help="0 if unset.")] = None,
+    target: Annotated[str | None, Option(help="The class column, for ESI and LSI.")] = None,
+    metric: Annotated[str, Option(help="What the verdict goes by.")] = "skill",
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="All scores. A killed run resumes.")
+    ] = None,
+    save: Annotated[Path | None, Option(help="Also write the experiment as a file.")] = None,
+    table: Annotated[str | None, Option(help="An experiment file's table, if moved.")] = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    **reading: Any,
+) -> None:
+    """Hide cells, fill them with several methods, and say which did best."""
+    from imputelab.cli import compare
+
+    design = compare.Design(
+        methods, ratios, patterns, models, mechanisms, preset, repeats, seed, target
+    )
+    compare.run(file, reading, design, table, metric, output, save, workers, scheduler)
+
+
+@cli.command()
+@reads_a_table
+def triage(
+    file: Table,
+    as_json: Annotated[bool, Option("--json", help="Print the verdict as JSON.")] = False,
+    report: Annotated[Path | None, Option(help="Write a self-contained HTML report.")] = None,
+    output: Annotated[Path | None, Option("--output", "-o", help="Write the filled file.")] = None,
+    mark: Annotated[bool, Option("--mark", help="Add columns that mark the fills.")] = False,
+    outcome: Annotated[str | None, Option(help="Show the effect on a model of it.")] = None,
+    seed: Seed = 0,
+    **reading: Any,
+) -> None:
+    """Say whether a file's gaps are worth filling, with which method, and how far to trust it."""
+    from imputelab.cli import triage
+
+    triage.run(file, reading, as_json, report, output, mark, outcome, seed)
+
+
+@cli.command()
+def replicate(
+    repeats: Annotated[int, Option(min=2, help="Masks for each combination.")] = 10,
+    seed: Seed = 0,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Run both papers' experiments, and test their claims."""
+    from imputelab.cli import replicate
+
+    replicate.run(repeats, seed, workers, scheduler)
+
+
+def main(arguments: list[str] | None = None) -> int:
+    arguments = joined_lists(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    try:
+        return cli(arguments, prog_name="imputelab", standalone_mode=False) or 0
+    except typer.Abort:
+        return INTERRUPTED
+    except Exception as error:
+        from imputelab.cli.terminal import complain
+
+        return BAD_INPUT if complain(error) else 1

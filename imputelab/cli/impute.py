@@ -1,0 +1,75 @@
+"""`imputelab impute`: the fill alone, or several draws of it."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from evaluation.comparison.candidates import split_label
+from evaluation.inference.pooling import draw_seeds
+from evaluation.wording import count
+from imputelab.cli.tables import open_table, path_of, settings_of, tell_notes
+from imputelab.cli.terminal import note, progress_bar, say
+from imputelab.files import TableFile, check_destination, write_filled
+from imputelab.workflows.interval_columns import interval_columns
+from imputers import Imputation, InputError, Mosaic, make_imputer, progress
+
+
+def run(
+    file: str,
+    reading: Mapping[str, Any],
+    output: Path,
+    method: str,
+    seed: int,
+    mark: bool,
+    intervals: bool,
+    draws: int | None,
+) -> None:
+    name, settings = split_label(method)
+    if settings.keys() & {"random_state", "ignore"}:
+        raise InputError("Give the seed with --seed, and the columns to ignore with --ignore.")
+    imputer = make_imputer(name, **settings)
+    if intervals and not isinstance(imputer, Mosaic):
+        raise InputError("Only Mosaic gives intervals. Leave out --method or --intervals.")
+    if draws and "draw" not in imputer.get_params():
+        raise InputError(f"{imputer.card.label} makes no draws. Leave out --method or --draws.")
+    seeds = {output: seed}
+    if draws:
+        imputer.set_params(draw=True)
+        paths = (output.with_stem(f"{output.stem}_{n + 1}") for n in range(draws))
+        seeds = dict(zip(paths, draw_seeds(seed, draws), strict=True))
+    for path in seeds:
+        check_destination(path, path_of(file))
+    table = open_table(file, settings_of(reading))
+    for place, (path, own_seed) in enumerate(seeds.items()):
+        imputer.set_params(random_state=own_seed, ignore=table.ignore)
+        with progress_bar("Filling"):
+            with progress.span(0.0, 0.85):
+                result = imputer.fit_impute(table.frame)
+            extra = None
+            if intervals and isinstance(imputer, Mosaic):
+                with progress.span(0.85, 0.95, "Intervals"):
+                    written = result.filled & ~table.kept
+                    extra = interval_columns(imputer.uncertainty(table.frame), written)
+            with progress.span(0.95, 1.0):
+                write_filled(table, result.table, path, mark=mark, extra=extra)
+        if not place:
+            tell_notes(table)
+            tell_how_it_went(result)
+        say(outcome_of(table, result, imputer.card.label, path))
+
+
+def tell_how_it_went(result: Imputation) -> None:
+    for sentence in result.notes:
+        note(sentence)
+    for cause, cells in result.fallbacks.items():
+        note(f"Fallback for {count(cells, 'cell')} ({cause}).")
+
+
+def outcome_of(table: TableFile, result: Imputation, label: str, path: Path) -> str:
+    filled, left = (int(np.sum((c & ~table.kept).to_numpy())) for c in (result.filled, result.left))
+    rest = f", and left {count(left, 'gap')}" if left else ""
+    return (
+        f"{label} filled {count(filled, 'cell')} in {count(len(table.frame), 'row')}{rest}: {path}"
+    )

@@ -1,0 +1,1 @@
+"""What each visitor has loaded, chosen and computed."""

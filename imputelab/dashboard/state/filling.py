@@ -1,0 +1,116 @@
+"""The method that a visitor has chosen, and its fill of the gaps in use."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import streamlit as st
+
+from evaluation import estimate_seconds
+from evaluation.scoring.trial import Trial, run_trial
+from evaluation.wording import count
+from imputelab.charts.style import method_label
+from imputelab.dashboard.frame import link_to
+from imputelab.dashboard.jobs.running import Task, at_once
+from imputelab.dashboard.state.workspace import Workspace
+from imputelab.dashboard.widgets import controls
+from imputelab.dashboard.widgets.text import caution, flag, note, say
+from imputers import METHODS, Imputer, make_imputer
+from imputers.card import Setting
+
+FIRST_METHOD = "edi"
+
+
+@dataclass(frozen=True)
+class Method:
+    name: str
+    settings: tuple[tuple[str, Any], ...]
+
+    def make(self) -> Imputer:
+        return make_imputer(self.name, **dict(self.settings))
+
+    @property
+    def label(self) -> str:
+        return method_label(self.name)
+
+
+def spelled_out(name: str) -> str:
+    return f"{method_label(name)}: {METHODS[name].card.title}"
+
+
+def chosen_name(space: Workspace) -> str:
+    return space.choice("method", FIRST_METHOD, list(METHODS))
+
+
+def method_named(space: Workspace, name: str, **fixed: Any) -> Method:
+    """A method with the settings that this visitor has given it."""
+    settings = {"random_state": space.gap_settings.seed, "ignore": space.table.file.ignore}
+    if hasattr(METHODS[name], "target"):
+        settings["target"] = space.target
+    chosen = {s.name: _value(space, name, s) for s in METHODS[name].card.settings}
+    return Method(name, tuple({**settings, **chosen, **fixed}.items()))
+
+
+def choose_method(space: Workspace, key: str, names: list[str], default: str) -> Method:
+    """A box of methods, and the chosen one's settings. Meant for a horizontal container."""
+    name = controls.select(space, key, "Method", names, default, spelled_out)
+    card = METHODS[name].card
+    with st.popover("Settings", icon=":material/tune:"):
+        say(card.idea)
+        for setting in card.settings:
+            _control(space, name, setting)
+        if not card.settings:
+            note("This method has nothing to set.")
+    return method_named(space, name)
+
+
+def trial_of(space: Workspace, method: Method, slot: str = "fill") -> Trial | None:
+    table, gaps = space.table, space.gaps
+
+    def estimate() -> float:
+        return estimate_seconds(gaps.table, [method.make()], ignore=table.file.ignore)
+
+    task = Task(
+        slot,
+        (space.gap_settings, method),
+        lambda: run_trial(method.make(), table.frame, gaps),
+        f"Running {method.label}",
+        long=not table.small,
+        estimate=None if table.small else estimate,
+    )
+    return at_once(space, task)
+
+
+def show_fallbacks(trial: Trial) -> None:
+    for cause, cells in trial.imputation.fallbacks.items():
+        flag(f"Fallback for {count(cells, 'cell')} ({cause}).")
+
+
+def offer_to_hide(space: Workspace, why: str) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        hide = controls.setter(space, hide=True)
+        st.button(
+            f"Hide {space.wanted_gaps().percent}% of the cells", on_click=hide, type="primary"
+        )
+        say(why)
+    if space.gaps_refusal:
+        caution(space.gaps_refusal)
+        link_to("Gaps", "Choose other gaps")
+
+
+def _value(space: Workspace, method: str, setting: Setting) -> Any:
+    value = space.choices.get(f"{method}.{setting.name}")
+    fits = type(value) is setting.kind and (
+        setting.kind is bool or setting.low <= value <= setting.high
+    )
+    return value if fits else getattr(METHODS[method], setting.name)
+
+
+def _control(space: Workspace, method: str, setting: Setting) -> None:
+    arguments = controls.bound(space, f"{method}.{setting.name}", _value(space, method, setting))
+    if setting.kind is bool:
+        st.toggle(setting.label, help=setting.help, **arguments)
+        return
+    if getattr(METHODS[method], setting.name) is None:
+        arguments |= {"value": None, "placeholder": "Automatic"}
+    limits = setting.kind(setting.low), setting.kind(setting.high)
+    st.number_input(setting.label, *limits, help=setting.help, **arguments)

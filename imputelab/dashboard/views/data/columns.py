@@ -1,0 +1,123 @@
+"""Each column's role and missing codes, open to change."""
+
+import pandas as pd
+import streamlit as st
+
+from imputelab.dashboard.state.workspace import Workspace
+from imputelab.dashboard.views.data.reading import reread
+from imputelab.dashboard.widgets import controls, display
+from imputelab.dashboard.widgets.text import note, plain, say
+from imputelab.files import frame_bytes
+
+# A role as the page words it, and the reading setting that asks for it.
+ROLES = {"numerical": "numerical", "categorical": "categorical", "passed through": "ignore"}
+MOST_OFFERS = 12
+
+
+def offer_suspects(space: Workspace) -> None:
+    file = space.table.file
+    offers = [(c.name, token, cells) for c in file.columns for token, cells in c.suspects.items()]
+    if not offers:
+        return
+    with st.container(border=True, gap="xsmall"):
+        say("These values look like codes for “missing”, but may be real. Click any that are gaps.")
+        with st.container(horizontal=True, gap="xsmall"):
+            for place, (name, token, cells) in enumerate(offers[:MOST_OFFERS]):
+                label = plain(f"{token} in {name} ({cells:,})")
+                arguments = (space, {(name, token): True})
+                st.button(label, key=f"suspect_{place}", on_click=_set_codes, args=arguments)
+        if len(offers) > MOST_OFFERS:
+            note("More are under Missing codes.")
+
+
+def edit_roles(space: Workspace) -> None:
+    columns = space.table.file.columns
+    listing = pd.DataFrame(
+        {
+            "Column": [column.name for column in columns],
+            "Role": [column.role.replace("passed", "passed through") for column in columns],
+            "Gaps": [column.gaps for column in columns],
+            "Why": [column.reason for column in columns],
+        }
+    )
+    key = f"roles_{hash(space.table.key)}"
+
+    def change() -> None:
+        edits = st.session_state[key]["edited_rows"].items()
+        wanted = {columns[row].name: ROLES[edit["Role"]] for row, edit in edits}
+        lists = {
+            setting: (
+                *(name for name in getattr(space.source.settings, setting) if name not in wanted),
+                *(name for name in wanted if wanted[name] == setting),
+            )
+            for setting in ROLES.values()
+        }
+        reread(space, **lists)
+
+    left, right = st.columns([2, 1])
+    with left:
+        role = st.column_config.SelectboxColumn(options=list(ROLES), required=True)
+        _editor(listing, "roles", "Role", role, key=key, on_change=change)
+    with right:
+        if space.table.usable:
+            controls.select(space, "target", "Class column", space.table.usable, space.target)
+            note("The single-tree methods, ESI and LSI, grow their tree for the class column.")
+        note("Double-click a role to change it. A column passed through is never used or filled.")
+
+
+def edit_codes(space: Workspace) -> None:
+    file = space.table.file
+    found: list[tuple[str, str, int | None, bool]] = [
+        (column.name, token, cells, missing)
+        for column in file.columns
+        for missing, codes in ((True, column.missing_codes), (False, column.suspects))
+        for token, cells in codes.items()
+    ]
+    listed = {(name, token) for name, token, _, _ in found}
+    found += [(*pair, None, False) for pair in file.settings.keep if pair not in listed]
+    key = f"codes_{hash(space.table.key)}"
+
+    def change() -> None:
+        edits = st.session_state[key]["edited_rows"].items()
+        _set_codes(space, {found[row][:2]: edit["Is a gap"] for row, edit in edits})
+
+    left, right = st.columns([2, 1])
+    with left:
+        if found:
+            listing = pd.DataFrame(found, columns=["Column", "Code", "Cells", "Is a gap"])
+            _editor(listing, "codes", "Is a gap", None, key=key, on_change=change)
+        else:
+            say("No code for a missing value was found: only empty cells are gaps.")
+    st.session_state["further_codes"] = list(file.settings.missing)
+    right.multiselect(
+        "Further codes, in every column",
+        file.settings.missing,
+        accept_new_options=True,
+        placeholder="Type a code, such as -1",
+        key="further_codes",
+        on_change=lambda: reread(space, missing=tuple(st.session_state["further_codes"])),
+    )
+
+
+def _editor(
+    listing: pd.DataFrame, name: str, editable: str, config: object, **events: object
+) -> None:
+    st.data_editor(  # type: ignore[call-overload]
+        listing,
+        hide_index=True,
+        disabled=[column for column in listing if column != editable],
+        column_config={editable: config} if config else None,
+        placeholder="",
+        **events,
+    )
+    file_name = f"{name}.csv"
+    display.download(file_name, lambda: frame_bytes(listing, ".csv"), file_name, type="tertiary")
+
+
+def _set_codes(space: Workspace, is_gap: dict[tuple[str, str], bool]) -> None:
+    settings = space.source.settings
+    gaps = [pair for pair in settings.column_missing if pair not in is_gap]
+    values = [pair for pair in settings.keep if pair not in is_gap]
+    for pair, gap in is_gap.items():
+        (gaps if gap else values).append(pair)
+    reread(space, column_missing=tuple(gaps), keep=tuple(values))

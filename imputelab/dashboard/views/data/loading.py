@@ -1,0 +1,123 @@
+"""Choosing a sample or a file, and a first look at it."""
+
+import streamlit as st
+
+from evaluation.wording import count
+from imputelab.dashboard.frame import link_to
+from imputelab.dashboard.jobs.running import BRIEF_SECONDS, watch
+from imputelab.dashboard.state.loaded import Source
+from imputelab.dashboard.state.store import STORE
+from imputelab.dashboard.state.workspace import READING, Workspace
+from imputelab.dashboard.views.data.reading import edit_format
+from imputelab.dashboard.widgets import display
+from imputelab.dashboard.widgets.text import finding, note, refusal, say
+from imputelab.files import ReadSettings, frame_bytes
+from imputelab.files.values.column_reader import SUSPECT_NOTE
+from imputelab.samples import SAMPLES
+from imputers import InputError
+
+# A table in memory, with the file that it came from, against the file alone.
+BYTES_PER_FILE_BYTE = 3
+
+
+def choose_table(space: Workspace) -> None:
+    left, right = st.columns([2, 3])
+    sample = space.table.sample
+    st.session_state["sample"] = sample.name if sample else None
+    left.selectbox(
+        "A sample table",
+        SAMPLES,
+        index=None,
+        format_func=lambda name: SAMPLES[name].title,
+        placeholder="Choose one",
+        key="sample",
+        on_change=_choose_sample,
+        args=(space,),
+    )
+    key = f"upload_{st.session_state.get('uploader', 0)}"
+    right.file_uploader(
+        "Or your own file: CSV or other text, Excel, OpenDocument, Parquet",
+        key=key,
+        on_change=_upload,
+        args=(space, key),
+    )
+    if cause := st.session_state.pop("upload_refusal", None):
+        refusal(cause)
+
+
+def _choose_sample(space: Workspace) -> None:
+    if name := st.session_state["sample"]:
+        space.stop(READING)
+        space.use(Source.of_sample(name).read())
+        st.session_state["uploader"] = st.session_state.get("uploader", 0) + 1  # empties it
+
+
+def _upload(space: Workspace, key: str) -> None:
+    if (file := st.session_state[key]) is None:
+        return
+    try:
+        STORE.make_room(BYTES_PER_FILE_BYTE * file.size, instead_of=space.nbytes)
+    except InputError as cause:
+        st.session_state["upload_refusal"] = str(cause)
+    else:
+        space.load(Source(file.name, ReadSettings(), file.getvalue()))
+
+
+def is_ready(space: Workspace) -> bool:
+    """Follow the reading of a file. False while the page should show nothing else."""
+    with st.container():
+        job = space.jobs.get(READING)
+        if job is None:
+            space.source = space.table.source
+            return True
+        if not job.wait(BRIEF_SECONDS):
+            watch(space, READING, "Reading")
+            return False
+        if job.state == "done":
+            st.rerun()
+        refusal(f"{space.source.name} was not loaded. {job.error}")
+        edit_format(space)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.button("Dismiss", on_click=space.stop, args=(READING,))
+            note(f"{space.table.title} is still in use, as it was.")
+        return False
+
+
+def describe(space: Workspace) -> None:
+    table = space.table
+    roles = {"numerical": "numerical", "categorical": "categorical", "passed": "passed through"}
+    kinds = [f"{len(table.named(r))} {words}" for r, words in roles.items() if table.named(r)]
+    with st.container(gap="xsmall"):
+        finding(
+            f"{table.title} has {count(len(table.frame), 'row')} and "
+            f"{count(table.frame.shape[1], 'column')} ({', '.join(kinds)}), "
+            f"with {count(table.own_gaps, 'gap')}."
+        )
+        if table.sample:
+            say(table.sample.description)
+            note(f"Credit: {table.sample.credit}")
+        # Suspect values have buttons of their own.
+        notes = [sentence for sentence in table.file.notes if SUSPECT_NOTE not in sentence]
+        for sentence in notes[:5]:
+            note(sentence)
+        if further := notes[5:]:
+            st.expander(f"{len(further)} more notes").text("\n".join(further))
+        with st.container(horizontal=True):
+            if not table.sample:
+                link_to("Triage", "Next: get a verdict and the filled file")
+            link_to("Gaps", "Next: hide cells" if table.sample else "Or hide cells, to experiment")
+
+
+def preview(space: Workspace) -> None:
+    file = space.table.file
+    rows = display.page_of(space, "preview_row", *file.frame.shape)
+    part, kept = file.frame.iloc[rows], file.kept.iloc[rows]
+    gaps = part.isna() & ~kept
+    if kept.any(axis=None):
+        part = part.astype(object).mask(kept, "(kept as written)")
+    st.dataframe(display.records(part, gaps), height=280, placeholder="")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        display.download(
+            "table.csv", lambda: frame_bytes(file.frame, ".csv"), "table.csv", type="tertiary"
+        )
+        note("The table as it was read. Gaps are marked.")

@@ -1,0 +1,71 @@
+"""What was guessed about a file's format, each guess open to change."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import streamlit as st
+
+from imputelab.dashboard.state.workspace import Workspace
+from imputelab.dashboard.widgets.text import note
+from imputelab.files import Guesses
+
+ENCODINGS = {
+    "utf-8": "UTF-8",
+    "utf-16": "UTF-16",
+    "cp1252": "Western (Windows-1252)",
+    "cp1250": "Central European (Windows-1250)",
+    "cp1251": "Cyrillic (Windows-1251)",
+    "cp1253": "Greek (Windows-1253)",
+    "cp1254": "Turkish (Windows-1254)",
+    "cp1255": "Hebrew (Windows-1255)",
+    "cp1256": "Arabic (Windows-1256)",
+    "cp932": "Japanese (Shift JIS)",
+    "gb18030": "Chinese (GB 18030)",
+    "cp950": "Chinese (Big5)",
+    "cp949": "Korean (Windows-949)",
+    "mac_roman": "Western (Mac)",
+}
+SEPARATORS = {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar", " ": "Spaces"}
+DECIMALS = {".": "Point (1.5)", ",": "Comma (1,5)"}
+
+
+def reread(space: Workspace, **changes: Any) -> None:
+    space.load(replace(space.source, settings=replace(space.source.settings, **changes)))
+
+
+def edit_format(space: Workspace) -> None:
+    """For the table in use or, after a refusal, for the file that was refused."""
+    file, settings = space.table.file, space.source.settings
+    same_file = space.source.upload is space.table.source.upload
+    guesses = file.guesses if space.source is space.table.source else Guesses()
+    if same_file and file.format == "parquet":
+        note("A Parquet file states its own format, so nothing was guessed.")
+        return
+
+    def control(name: str, widget: Callable[..., Any], label: str, **looks: Any) -> None:
+        given, key = getattr(settings, name), f"format_{name}"
+        st.session_state[key] = getattr(guesses, name) if given is None else given
+        guessed = " (guessed)" if given is None and st.session_state[key] is not None else ""
+        widget(
+            label + guessed,
+            key=key,
+            placeholder="Guess",
+            on_change=lambda: reread(space, **{name: st.session_state[key]}),
+            **looks,
+        )
+
+    def choice(name: str, label: str, names: Mapping[str, str]) -> None:
+        found = getattr(settings, name) or getattr(guesses, name)
+        options = {**names} if found is None else {found: found, **names}
+        control(name, st.selectbox, label, options=options, index=None, format_func=options.get)
+
+    with st.container(horizontal=True):
+        if same_file and file.sheets:
+            choice("sheet", "Sheet", {sheet: sheet for sheet in file.sheets})
+        else:
+            choice("encoding", "Encoding", ENCODINGS)
+            choice("separator", "Separator", SEPARATORS)
+        choice("decimal", "Decimal mark", DECIMALS)
+        about = "The line that names the columns; 0 if there is none."
+        control("header_row", st.number_input, "Header row", min_value=0, value=None, help=about)

@@ -1,0 +1,116 @@
+"""Why one cell got its value: a sentence, the pictures, and what other methods would put there."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from evaluation import estimate_seconds
+from evaluation.scoring.peers import PEERS, fit_peers, peer_values
+from evaluation.scoring.trial import Trial
+from evaluation.wording import number
+from imputelab.charts import explanations, trees
+from imputelab.charts.style import method_label
+from imputelab.dashboard.jobs.running import Task, at_once
+from imputelab.dashboard.state.filling import chosen_name, method_named
+from imputelab.dashboard.state.workspace import Workspace
+from imputelab.dashboard.widgets import display
+from imputelab.dashboard.widgets.text import finding, flag, note, say
+from imputers import Explanation, TreeImputer
+from imputers.explaining.explanation import ROUNDING, Donors
+
+MOST_DONORS_SHOWN = 200
+
+
+def in_brief(why: Explanation, row: int, truth: Any) -> None:
+    with st.container(gap="xxsmall"):
+        really = "The true value is unknown." if truth is None else f"It was {number(truth, 6)}."
+        finding(f"Row {row + 1:,}: {why.column} is filled with {number(why.value, 6)}. {really}")
+        say(why.summary)
+        if why.fallback:
+            flag(f"Fallback ({why.fallback}).")
+        if why.clusters:
+            title = "Distance from the row to the centroid, in standard deviations"
+            figure = explanations.cluster_bars(why.clusters, why.clusters.distances, title)
+            display.chart(figure, "distances")
+        elif why.votes:
+            display.chart(explanations.votes(why), "votes")
+        elif any(term.label != ROUNDING for term in why.terms[1:]):
+            display.chart(explanations.waterfall(why), "waterfall")
+
+
+def in_detail(space: Workspace, trial: Trial, why: Explanation, row: int) -> None:
+    truth = trial.true_value(row, why.column)
+    left, right = st.columns([3, 2], gap="medium")
+    with left:
+        if why.layers:
+            say(" · ".join(f"{layer.name}: {number(layer.value)}" for layer in why.layers))
+        if why.path and isinstance(trial.imputer, TreeImputer):
+            finding(f"The row's path through the tree for {why.path.tree}")
+            ordered = why.path.tree in space.table.named("numerical")
+            tree = trial.imputer.tree(why.path.tree)
+            display.chart(trees.path_in_tree(tree, why.path, ordered), "path")
+        if why.clusters and why.clusters.visits is not None:
+            finding("The steps that the row spent in each cluster")
+            display.chart(
+                explanations.cluster_bars(why.clusters, why.clusters.visits, "Visits"), "visits"
+            )
+        if why.plausible is not None:
+            low, high = np.quantile(why.plausible, [0.05, 0.95])
+            finding(f"Nine in ten plausible values lie from {number(low, 3)} to {number(high, 3)}.")
+            display.chart(explanations.plausible_values(why, why.plausible, truth), "plausible")
+        _rows(trial, row, why.column, why.donors)
+    with right:
+        _other_methods(space, why, row, truth)
+
+
+def _rows(trial: Trial, row: int, column: Hashable, donors: Donors | None) -> None:
+    others = donors.rows[donors.rows != row] if donors else np.arange(0)
+    finding(
+        f"This row, above {donors.title[0].lower()}{donors.title[1:]}" if donors else "This row"
+    )
+    if donors and donors.columns:
+        note(f"Columns used: {', '.join(map(str, donors.columns))}.")
+    rows = trial.gaps.table.iloc[[row, *others]]
+    shown = rows.iloc[: max(2, min(MOST_DONORS_SHOWN, display.MOST_SHOWN_CELLS // rows.shape[1]))]
+    marked = pd.DataFrame(False, shown.index, shown.columns)
+    marked.loc[shown.index[0], column] = True
+    if len(shown) < len(rows):
+        note(f"The first {len(shown):,} are shown; the download has all.")
+    numbered = rows.set_axis(pd.Index(rows.index + 1, name="row"))
+    height = min(250, 38 + 35 * len(shown))
+    display.table(
+        numbered, "rows_used", display.records(shown, marked), height=height, placeholder=""
+    )
+
+
+def _other_methods(space: Workspace, why: Explanation, row: int, truth: Any) -> None:
+    table, ignore, small = space.gaps.table, space.table.file.ignore, space.table.small
+    methods = tuple(method_named(space, name) for name in PEERS)
+    finding("What other methods put there")
+    if not (small or st.toggle("Fit them on this large table", key="fit_peers")):
+        return
+    task = Task(
+        "peers",
+        (space.gap_settings, methods),
+        lambda: fit_peers({method.name: method.make() for method in methods}, table),
+        "Fitting",
+        long=True,
+        estimate=None if small else lambda: estimate_seconds(table, PEERS, ignore=ignore),
+    )
+    if (peers := at_once(space, task)) is None:
+        return
+    values = peer_values(peers, table, row, why.column) | {chosen_name(space): why.value}
+    if why.votes:
+        listing = {"Method": map(method_label, values), "Fill": map(str, values.values())}
+        display.table(
+            pd.DataFrame({k: list(v) for k, v in listing.items()}),
+            "other_methods",
+            height="content",
+        )
+    else:
+        display.chart(explanations.other_methods(values, truth, str(why.column)), "others")
+    for refused in peers.refusals:
+        note(refused)

@@ -1,0 +1,106 @@
+"""How good one fill is: beside the mean, by column, in its distributions and its categories."""
+
+import pandas as pd
+import streamlit as st
+
+from evaluation import METRICS, confusion
+from evaluation.scoring.trial import Trial
+from evaluation.wording import count, number
+from imputelab.charts import fills
+from imputelab.dashboard.state.filling import offer_to_hide, show_fallbacks
+from imputelab.dashboard.state.workspace import Workspace
+from imputelab.dashboard.widgets import controls, display
+from imputelab.dashboard.widgets.text import finding, note, say
+
+
+def headline(space: Workspace, trial: Trial) -> None:
+    with st.container(gap="xsmall"):
+        finding(trial.sentence)
+        if trial.scores:
+            ours, means, beside = trial.scores, trial.mean_scores, []
+            if pd.notna(ours["rmse"]):
+                beside.append(
+                    f"Root mean squared error (RMSE): {ours['rmse']:.3f}, against the mean's "
+                    f"{means['rmse']:.3f}."
+                )
+            if pd.notna(ours["accuracy"]):
+                beside.append(
+                    f"Categories right: {ours['accuracy']:.0%}, against the mode's "
+                    f"{means['accuracy']:.0%}."
+                )
+            say(" ".join(beside))
+        else:
+            offer_to_hide(space, "That shows how good the method is on this table.")
+        show_fallbacks(trial)
+        for sentence in trial.imputation.notes[:5]:
+            note(sentence)
+        if further := trial.imputation.notes[5:]:
+            st.expander(f"{len(further)} more notes").text("\n".join(further))
+
+
+def scores(space: Workspace, trial: Trial) -> None:
+    label, columns = trial.imputer.card.label, trial.by_column
+    finding(
+        f"{label} errs less than the mean or mode in "
+        f"{(columns['error'] < columns['mean_error']).sum()} of {count(len(columns), 'column')}."
+    )
+    note("A number's error is the RMSE in its own units; a category's is the share filled wrongly.")
+    names = {"kind": "Kind", "cells": "Hidden", "error": "Error", "mean_error": "The mean's error"}
+    names |= {key: metric.label for key, metric in METRICS.items()}
+    display.figures(columns.rename(columns=names), "scores_by_column", placeholder="–")
+    overall = pd.DataFrame(
+        {
+            "This method": [trial.scores[key] for key in METRICS],
+            "The mean": [trial.mean_scores[key] for key in METRICS],
+            "Meaning": [f"{metric.title}; {metric.direction}" for metric in METRICS.values()],
+        },
+        pd.Index([metric.label for metric in METRICS.values()], name="Over all columns"),
+    )
+    display.figures(overall, "scores", height="content")
+
+
+def distributions(space: Workspace, trial: Trial) -> None:
+    names = [name for name in space.table.usable if trial.imputation.filled[name].any()]
+    if not names:
+        say("No cell was filled.")
+        return
+    left, right = st.columns([1, 3], vertical_alignment="bottom")
+    with left:
+        column = controls.select(space, "column", "Column", names)
+    counts = trial.distribution(column)
+    with right:
+        if column in space.table.named("numerical"):
+            known, after = trial.spreads(column)
+            finding(
+                f"The standard deviation of {column} is {number(after, 3)} with the fills, "
+                f"against {number(known, 3)} for the known values."
+            )
+        else:
+            top = counts["filled"].idxmax()
+            shares = counts.loc[top] / counts.sum()
+            finding(
+                f"{top} makes up {shares['filled']:.0%} of the fills, and "
+                f"{shares['observed']:.0%} of the observed values."
+            )
+    display.chart(fills.distribution(counts, column, bool(trial.scores)), "distribution")
+
+
+def categories(space: Workspace, trial: Trial) -> None:
+    scored = trial.by_column[trial.by_column["kind"] == "categorical"]
+    if scored.empty:
+        say("No category was hidden, so none can be scored.")
+        return
+    left, right = st.columns([1, 3], vertical_alignment="bottom")
+    with left:
+        column = controls.select(space, "category", "Column", list(scored.index), space.target)
+    row = scored.loc[column]
+    with right:
+        finding(
+            f"{1 - row['error']:.0%} of the {count(row['cells'], 'hidden cell')} were filled "
+            f"correctly; the commonest category would get {1 - row['mean_error']:.0%}. "
+            "Right fills lie on the diagonal."
+        )
+    counts = confusion(trial.truth, trial.imputation.table, trial.gaps.mask, column)
+    display.chart(fills.confusion_matrix(counts), "confusion")
+    with st.expander("As a table"):
+        display.table(counts.rename(columns=str, index=str), "confusion")

@@ -1,0 +1,1 @@
+"""Controls, figures and sentences that several pages use."""

@@ -1,0 +1,1 @@
+"""Each file format: how to detect it, read it and write it back."""

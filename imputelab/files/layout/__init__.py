@@ -1,0 +1,1 @@
+"""Where the header and the records lie among a file's rows."""

@@ -1,0 +1,1 @@
+"""Each job written once, for pages, commands and reports."""

@@ -1,0 +1,77 @@
+"""The Python lines and the command that repeat a fill exactly."""
+
+import csv
+import io
+import shlex
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from imputelab.files import TableFile
+from imputelab.files.entries import entries_of
+from imputelab.samples import SAMPLES
+
+_FLAGS = {"column_missing": "missing-in", "header_row": "header-row"}
+
+
+def filled_name(file: TableFile, suffix: str | None = None) -> str:
+    return f"{Path(file.name).stem}_filled{suffix or file.suffix}"
+
+
+@dataclass(frozen=True)
+class Recipe:
+    file: TableFile
+    source: str  # the file's path as the user would type it, or a sample's name
+    method: str
+    seed: int
+    ignore: tuple[Hashable, ...]
+    output: str
+    mark: bool = False
+
+    @property
+    def python(self) -> str:
+        sample = self.source in SAMPLES and self.file.path == str(
+            SAMPLES[self.source].path.absolute()
+        )
+        settings = ", ".join(f"{k}={v!r}" for k, v in entries_of(self.file.settings).items())
+        ignore = f", ignore={list(self.ignore)!r}" if self.ignore else ""
+        mark = ", mark=True" if self.mark else ""
+        path = f"SAMPLES[{self.source!r}].path" if sample else repr(self.source)
+        lines = [
+            "from imputelab.files import ReadSettings, read_table, write_filled",
+            *["from imputelab.samples import SAMPLES"] * sample,
+            "from imputers import make_imputer",
+            "",
+            f"table = read_table({path}, ReadSettings({settings}))",
+            f"imputer = make_imputer({self.method!r}, random_state={self.seed}{ignore})",
+            f"write_filled(table, imputer.fit_transform(table.frame), {self.output!r}{mark})",
+        ]
+        return "\n".join(lines)
+
+    @property
+    def command(self) -> str:
+        entries = entries_of(self.file.settings)
+        # The reader finds the columns that it passes through again by itself.
+        if further := [name for name in self.ignore if name not in self.file.ignore]:
+            entries["ignore"] = (*self.file.settings.ignore, *further)
+        words = ["imputelab", "impute", _as_path(self.source), "-o", _as_path(self.output)]
+        words += ["--method", self.method, "--seed", str(self.seed), *["--mark"] * self.mark]
+        for name, value in entries.items():
+            words += [f"--{_FLAGS.get(name, name)}={text}" for text in _arguments(name, value)]
+        return shlex.join(words)
+
+
+def _as_path(name: str) -> str:
+    return f"./{name}" if name.startswith("-") else name
+
+
+def _arguments(name: str, value: object) -> Iterable[str]:
+    if not isinstance(value, tuple):
+        return ["tab" if value == "\t" else str(value)]
+    if name in ("column_missing", "keep"):
+        return [f"{column}={token}" for column, token in value]
+    if name == "missing":
+        return value
+    line = io.StringIO()
+    csv.writer(line).writerow(value)
+    return [line.getvalue().removesuffix("\r\n")]

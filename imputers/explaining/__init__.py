@@ -1,0 +1,1 @@
+"""Why a cell got its value, as data and in words."""

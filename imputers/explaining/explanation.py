@@ -1,0 +1,76 @@
+"""Why a cell got its value, as data. Everything is in the user's units and labels."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from imputers.table.codecs import Floats
+
+# The terms that every method's number may end with.
+BOUNDING, ROUNDING = "kept in the observed range", "rounding"
+
+
+@dataclass(frozen=True)
+class Term:
+    """One part of the sum that gives a number, or one category's share of a vote."""
+
+    label: Any
+    amount: float
+
+
+@dataclass(frozen=True)
+class Clusters:
+    """The k-means methods' choice, with one entry for each cluster."""
+
+    distances: Floats
+    offers: tuple[Any, ...]  # what each centroid would put in the cell
+    chosen: int
+    visits: NDArray[np.intp] | None = None
+
+
+@dataclass(frozen=True)
+class Donors:
+    """The rows that the value was drawn from, as positions in the table given to `fit`."""
+
+    title: str  # "The 60 nearest rows"
+    rows: NDArray[np.intp]
+    columns: tuple[Hashable, ...] = ()  # the columns that counted, where only some did
+
+
+@dataclass(frozen=True)
+class TreePath:
+    tree: Hashable  # the column whose tree was walked
+    nodes: tuple[int, ...]  # every node that the row visited, the root first
+    segments: tuple[int, ...]  # the nodes whose rows gave the value
+
+
+@dataclass(frozen=True)
+class Layer:
+    name: str
+    value: Any
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reasons:
+    """A method's account of one cell. A number has `terms`; a category has `votes`."""
+
+    summary: str
+    terms: tuple[Term, ...] = ()  # they add up to the value
+    votes: tuple[Term, ...] = ()  # shares; the first of the largest is the value
+    clusters: Clusters | None = None
+    donors: Donors | None = None
+    path: TreePath | None = None
+    layers: tuple[Layer, ...] = ()
+    plausible: Floats | None = None  # draws of a number
+    fallback: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Explanation(Reasons):
+    """The reasons, with the value that they come to."""
+
+    column: Hashable
+    value: Any

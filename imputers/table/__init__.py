@@ -1,0 +1,1 @@
+"""What a table is: its schema, and its encoding for the methods."""

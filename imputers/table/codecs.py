@@ -1,0 +1,130 @@
+"""One column's way to a method's numbers, and back to the user's units, labels and dtype."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from pandas.api import types
+
+from imputers.errors import InputError
+from imputers.table.roles import as_floats
+
+Floats = NDArray[np.float64]
+Codes = NDArray[np.int32]
+
+MOST_DECIMALS = 12  # not counting the zeros that lead every value of a column in small units
+
+
+@dataclass(frozen=True)
+class NumberColumn:
+    name: Hashable
+    position: int
+    centre: float
+    scale: float
+    low: float
+    high: float
+    decimals: int | None  # None leaves fills unrounded
+
+    @classmethod
+    def learn(cls, column: pd.Series, position: int, match_precision: bool) -> Self:
+        values = as_floats(column)
+        values = values[np.isfinite(values)]
+        low, high = float(values.min()), float(values.max())
+        centre, scale = low, 1.0
+        if high > low:
+            # Squares of very large or very small units would leave the range of a float.
+            size = max(abs(low), abs(high))
+            centre, scale = size * np.mean(values / size), size * np.std(values / size)
+        decimals = 0 if types.is_integer_dtype(column) else None
+        if decimals is None and match_precision:
+            single = getattr(column.dtype, "itemsize", 8) < 8
+            decimals = observed_decimals(values, tolerance=2e-7 if single else 1e-15)
+        return cls(column.name, position, float(centre), float(scale), low, high, decimals)
+
+    def encode(self, column: pd.Series) -> Floats:
+        try:
+            values = as_floats(column)
+        except (TypeError, ValueError):
+            raise InputError(
+                f"Column {self.name!r} held numbers at fit, and now holds something else."
+            ) from None
+        return np.where(np.isfinite(values), (values - self.centre) / self.scale, np.nan)
+
+    def to_units(self, scaled: ArrayLike) -> Floats:
+        return np.asarray(scaled, dtype=np.float64) * self.scale + self.centre
+
+    def decode(self, scaled: ArrayLike) -> Floats:
+        """Fills as the user gets them: in units, rounded, inside the observed range."""
+        values = self.to_units(scaled)
+        if self.decimals is not None:
+            values = np.round(values, self.decimals) + 0.0  # no negative zero
+        return np.clip(values, self.low, self.high)
+
+    def fill(self, column: pd.Series, rows: NDArray[np.intp], scaled: Floats) -> pd.Series:
+        values = self.decode(scaled)
+        if types.is_integer_dtype(column):
+            values = np.round(values)
+        return _with_cells(column, rows, pd.Series(values).astype(column.dtype))
+
+
+@dataclass(frozen=True)
+class CategoryColumn:
+    name: Hashable
+    position: int
+    labels: tuple[Any, ...]  # the observed ones, sorted; a code is a place in here
+    dtype: Any
+
+    @classmethod
+    def learn(cls, column: pd.Series, position: int) -> Self:
+        labels = column.dropna().unique().tolist()
+        labels.sort(key=lambda label: (type(label).__name__, label))
+        return cls(column.name, position, tuple(labels), column.dtype)
+
+    def encode(self, column: pd.Series) -> Codes:
+        """A label that `fit` never saw is as unknown as a gap."""
+        codes, found = pd.factorize(column)
+        known = {label: code for code, label in enumerate(self.labels)}
+        return np.array([*(known.get(label, -1) for label in found), -1], dtype=np.int32)[codes]
+
+    def decode(self, codes: ArrayLike) -> NDArray[np.object_]:
+        return np.fromiter(self.labels, dtype=object)[np.asarray(codes)]
+
+    def fill(self, column: pd.Series, rows: NDArray[np.intp], codes: Codes) -> pd.Series:
+        labels = pd.Series(self.decode(codes), dtype=object)
+        if len(rows) == len(column) and types.is_float_dtype(column):
+            # pandas calls a column of nothing but gaps float, whatever it stands for.
+            column = column.astype(object).astype(self.dtype)
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            new = [label for label in labels.unique() if label not in column.cat.categories]
+            column = column.cat.add_categories(new) if new else column
+        return _with_cells(column, rows, labels.astype(column.dtype))
+
+
+def observed_decimals(values: Floats, tolerance: float = 1e-15) -> int | None:
+    """The fewest decimals that spell every value, or None if there is no such number.
+
+    >>> observed_decimals(np.array([0.1 + 0.2, 1.25, 7.0]))
+    2
+    >>> observed_decimals(np.array([7.03e-12, 1.2e-11]))
+    14
+    >>> observed_decimals(np.array([1 / 3])) is None
+    True
+    """
+
+    def spells(part: Floats, decimals: int) -> bool:
+        return bool(np.all(np.abs(np.round(part, decimals) - part) <= tolerance * np.abs(part)))
+
+    # The floor keeps every power of ten inside the range of a float.
+    zeros = int(-np.log10(np.clip(np.abs(values).max(initial=0), 1e-280, 1)))
+    # The first few values rule out most candidates without a pass over the column.
+    candidates = range(zeros + MOST_DECIMALS + 1)
+    return next((d for d in candidates if spells(values[:64], d) and spells(values, d)), None)
+
+
+def _with_cells(column: pd.Series, rows: NDArray[np.intp], cells: pd.Series) -> pd.Series:
+    result = column.array.copy()
+    result[rows] = cells.array
+    return pd.Series(result, index=column.index, dtype=column.dtype, copy=False)

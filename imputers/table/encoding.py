@@ -1,0 +1,109 @@
+"""A table as the methods see it, and the way there and back."""
+
+from collections.abc import Collection, Hashable
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from imputers.errors import InputError
+from imputers.table.codecs import CategoryColumn, Codes, Floats, NumberColumn
+from imputers.table.roles import roles_of
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """The usable columns. A method counts them numbers first, then categories."""
+
+    numbers: Floats  # standardised, C-contiguous; NaN where unknown
+    codes: Codes  # C-contiguous; -1 where unknown
+    n_levels: Codes  # categories in each column of `codes`
+    twins_before: int = 0  # for a row taken out to be explained: identical rows above it
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    @property
+    def n_numbers(self) -> int:
+        return int(self.numbers.shape[1])
+
+    @property
+    def n_columns(self) -> int:
+        return self.n_numbers + len(self.n_levels)
+
+    def unknown(self) -> NDArray[np.bool_]:
+        return np.hstack([np.isnan(self.numbers), self.codes < 0])
+
+    def take(self, rows: NDArray[Any] | slice) -> "Encoded":
+        return Encoded(self.numbers[rows], self.codes[rows], self.n_levels)
+
+    def copy(self) -> "Encoded":
+        return Encoded(self.numbers.copy(), self.codes.copy(), self.n_levels)
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """What `fit` learnt about each column."""
+
+    names: tuple[Hashable, ...]
+    numbers: tuple[NumberColumn, ...]
+    categories: tuple[CategoryColumn, ...]
+    passed: dict[int, str]  # why the column at a position is passed through
+
+    @classmethod
+    def learn(
+        cls,
+        frame: pd.DataFrame,
+        ignore: Collection[Hashable] | None = None,
+        match_precision: bool = True,
+    ) -> Self:
+        numbers, categories, passed = [], [], {}
+        for position, role in enumerate(roles_of(frame, ignore)):
+            column = frame.iloc[:, position]
+            if role.kind == "numerical":
+                numbers.append(NumberColumn.learn(column, position, match_precision))
+            elif role.kind == "categorical":
+                categories.append(CategoryColumn.learn(column, position))
+            else:
+                passed[position] = role.reason
+        return cls(tuple(frame.columns), tuple(numbers), tuple(categories), passed)
+
+    @property
+    def columns(self) -> tuple[NumberColumn | CategoryColumn, ...]:
+        """The usable columns, in the order in which a method counts them."""
+        return self.numbers + self.categories
+
+    def index_of(self, name: Hashable) -> int:
+        """A method's number for the named column."""
+        for index, column in enumerate(self.columns):
+            if column.name == name:
+                return index
+        if name in self.names:
+            reason = self.passed[self.names.index(name)]
+            raise InputError(f"Column {name!r} is passed through ({reason}); choose another.")
+        raise InputError(f"The table has no column {name!r}.")
+
+    def encode(self, frame: pd.DataFrame) -> Encoded:
+        numbers = np.empty((len(frame), len(self.numbers)))
+        codes = np.empty((len(frame), len(self.categories)), dtype=np.int32)
+        for index, number in enumerate(self.numbers):
+            numbers[:, index] = number.encode(frame.iloc[:, number.position])
+        for index, category in enumerate(self.categories):
+            codes[:, index] = category.encode(frame.iloc[:, category.position])
+        n_levels = np.array([len(column.labels) for column in self.categories], dtype=np.int32)
+        return Encoded(numbers, codes, n_levels)
+
+    def decode(
+        self, frame: pd.DataFrame, gaps: NDArray[np.bool_], rows: NDArray[np.intp], filled: Encoded
+    ) -> pd.DataFrame:
+        """A copy of `frame` with its `gaps` taken from `filled`, which holds the given rows."""
+        result = frame.copy()
+        fills: list[NDArray[Any]] = [*filled.numbers.T, *filled.codes.T]
+        for column, values in zip(self.columns, fills, strict=True):
+            wanted = gaps[rows, column.position]
+            if wanted.any():
+                cells = frame.iloc[:, column.position]
+                result.isetitem(column.position, column.fill(cells, rows[wanted], values[wanted]))
+        return result

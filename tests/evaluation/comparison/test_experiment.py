@@ -1,0 +1,146 @@
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from evaluation import Experiment, Grid, compare, table_digest
+from evaluation.comparison.runs import Bench
+from imputers import InputError
+from tests.tables import ROOT, related, sample
+
+FILE = Path(__file__).parent / "fixtures" / "version_1.toml"
+TEXT = FILE.read_text(encoding="utf-8")
+FRAME = related()
+SMALL = Experiment.of(FRAME, "related", ["median", "knn(k=999)"], repeats=3)
+
+
+def same(one, other):
+    return one.drop(columns="seconds").equals(other.drop(columns="seconds"))
+
+
+@pytest.fixture
+def fills(monkeypatch):
+    made, fill = [], Bench.fill
+    monkeypatch.setattr(Bench, "fill", lambda *given: made.append(1) or fill(*given))
+    return made
+
+
+def test_a_version_1_file_still_runs_on_the_same_masks():
+    experiment = Experiment.from_toml(TEXT)
+    scores = experiment.run(pd.read_csv(ROOT / "sample_data" / "auto_mpg.csv"))
+    grid = Grid([0.05, 0.1], ["simple"], ["ud"], simple_limit=0.06)
+    direct = compare(sample("auto_mpg"), ["knn(k=3)"], grid=grid, repeats=2, seed=4, ignore=["mpg"])
+    assert same(scores, direct)
+    assert scores.query("method == 'mean'")["rmse"].sum() == pytest.approx(0.9056564)
+    assert experiment.to_toml() == TEXT
+
+
+SIMPLE = st.recursive(
+    st.text() | st.booleans() | st.integers() | st.floats(allow_nan=False),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(), inner, max_size=3),
+    max_leaves=5,
+)
+
+
+@given(st.text(), st.dictionaries(st.text(), SIMPLE, max_size=3))
+def test_any_names_and_settings_come_back(name, reading):
+    experiment = replace(SMALL, table=name, ignore=(name, 3), target=name, reading=reading)
+    assert Experiment.from_toml(experiment.to_toml()) == experiment
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("version = 1", "version = 2\nnovelty = true", "version 2.*Update"),
+        ("version = 1", "", "lacks 'version'"),
+        ("version = 1", "version = ", "not valid TOML"),
+        ("version = 1", "version = 1 " + "#" * 200_000, "at most 200,000"),
+        ("seed = 4", "seed = -4", "seed"),
+        ("seed = 4", "sead = 4", "unknown entry 'sead'"),
+        ("repeats = 2", "repeats = 1000000000", "from 1 to 1,000"),
+        ("repeats = 2", 'repeats = "2"', "'repeats' as a whole number"),
+        ("knn(k=3)", "knn(k=print(1))", "Cannot read"),
+        ('"knn(k=3)"', "3", "by name"),
+        ('["mpg"]', '[["mpg"]]', "by name"),
+        ("[0.05, 0.1]", "[[0.05]]", "list of one or more"),
+        ("[0.05, 0.1]", '["5%"]', "between 0 and 1"),
+        ('digest = "', 'digest = "x', "64 hexadecimal"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_faulty_file_is_refused_in_a_line(old, new, message):
+    with pytest.raises(InputError, match=message):
+        Experiment.from_toml(TEXT.replace(old, new))
+
+
+def test_another_table_is_refused():
+    with pytest.raises(InputError, match="made for another table"):
+        SMALL.run(FRAME.iloc[1:])
+
+
+def test_the_digest_sees_every_cell_name_and_role_but_not_the_storage():
+    frame = pd.DataFrame({"n": np.arange(60_000) % 7, "c": ["a", "b", None] * 20_000})
+    stored = frame.astype({"n": "Int16", "c": "category"}).set_axis(frame.index + 5)
+    assert table_digest(stored) == table_digest(frame.astype({"c": object})) == table_digest(frame)
+    changed = [
+        frame,
+        frame.assign(n=frame["n"].mask(frame.index == 31_234)),
+        frame.assign(c=frame["c"].mask(frame.index == 31_234, "nan")),
+        frame.rename(columns={"n": "m"}),
+        frame.astype({"n": "category"}),
+        frame.assign(n=frame["n"] + 2**60),
+        frame.assign(n=frame["n"] + 2**60 + 1),
+        frame.iloc[::-1],
+    ]
+    assert len(set(map(table_digest, changed))) == len(changed)
+
+
+def test_a_journal_cut_anywhere_resumes_with_nothing_lost_or_doubled(tmp_path, fills):
+    journal = tmp_path / "scores.jsonl"
+    whole, content = SMALL.run(FRAME, journal=journal), journal.read_bytes()
+    assert SMALL.run(FRAME, journal=journal).equals(whole)
+    for cut in (0, 20, content.index(b"\n") + 1, len(content) // 2, len(content) - 1):
+        journal.write_bytes(content[:cut])
+        fills.clear()
+        assert same(SMALL.run(FRAME, journal=journal), whole)
+        assert len(fills) == 9 - max(content[:cut].count(b"\n") - 1, 0)
+        assert journal.read_bytes().count(b"\n") == 10
+        assert same(SMALL.run(FRAME, journal=journal), whole)
+
+
+def test_a_killed_process_has_kept_its_finished_runs(tmp_path, fills):
+    script = f"""
+import os
+from evaluation import Experiment
+from imputers import progress
+from tests.tables import related
+with progress.watching(lambda done, _: done > 0.5 and os._exit(9)):
+    Experiment.from_toml({SMALL.to_toml()!r}).run(related(), journal={str(tmp_path / "j")!r})
+"""
+    assert subprocess.run([sys.executable, "-c", script], cwd=ROOT).returncode == 9
+    resumed = SMALL.run(FRAME, journal=tmp_path / "j")
+    assert len(fills) == 4
+    assert same(resumed, SMALL.run(FRAME))
+
+
+def test_other_files_are_not_taken_for_the_journal(tmp_path):
+    journal = tmp_path / "scores.jsonl"
+    SMALL.run(FRAME, journal=journal)
+    content = journal.read_bytes()
+    for experiment, text, message in [
+        (replace(SMALL, seed=1), content, "not the journal of this experiment"),
+        (SMALL, b"my notes", "not the journal of this experiment"),
+        (SMALL, content + b"[1]\n", "Line 11 .* is damaged"),
+    ]:
+        journal.write_bytes(text)
+        with pytest.raises(InputError, match=message):
+            experiment.run(FRAME, journal=journal)
+        assert journal.read_bytes() == text
+    with pytest.raises(InputError, match="Cannot write"):
+        SMALL.run(FRAME, journal=tmp_path / "absent" / "scores.jsonl")

@@ -1,0 +1,158 @@
+from io import StringIO
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from evaluation import (
+    compare,
+    intervals,
+    metric_table,
+    paired_tests,
+    skipped,
+    timings,
+    verdict,
+    win_shares,
+)
+from evaluation.stats.paired import holm
+from imputers import InputError
+from tests.tables import related
+
+NOISE = np.array([0.02, -0.01, 0.03, -0.04, 0.0])
+
+
+def table(ratio=0.05, **errors):
+    """Scores as `compare` gives them. NaN stands for a failed run."""
+    rows = [
+        {"method": method, "repeat": repeat, "rmse": error}
+        for method, values in errors.items()
+        for repeat, error in enumerate(values)
+    ]
+    frame = pd.DataFrame(rows).assign(ratio=ratio, model="ud", pattern="free", mechanism="mcar")
+    failed = frame["rmse"].isna()
+    return frame.assign(
+        base=frame["method"],
+        k=None,
+        status=np.where(failed, "failed", "ok"),
+        reason=np.where(failed, "It broke.", ""),
+        skill=1 - frame["rmse"],
+        variance_ratio=frame["rmse"],
+        seconds=np.where(failed, np.nan, 2.0),
+        fallbacks=0,
+        fallback_causes="",
+    )
+
+
+SCORES = table(knn=0.3 + NOISE, forest=0.305 + NOISE[::-1], mean=0.9 + 2 * NOISE)
+
+
+def test_intervals_agree_with_scipy():
+    row = intervals(SCORES, "rmse").iloc[0]
+    expected = stats.ttest_1samp(0.3 + NOISE, 0).confidence_interval()
+    assert (row["lower"], row["upper"], row["n"]) == pytest.approx((*expected, 5))
+
+
+def test_intervals_are_over_repeats_not_over_combinations():
+    scores = pd.concat([table(0.01, knn=0.1 + NOISE), table(0.1, knn=0.5 + NOISE)])
+    columns = ["mean", "lower", "upper", "n"]
+    assert intervals(scores).iloc[0][columns].tolist() == pytest.approx(
+        intervals(SCORES).iloc[0][columns].tolist()
+    )
+    by_ratio = intervals(scores, "rmse", by="ratio").set_index("ratio")["mean"]
+    assert by_ratio.to_dict() == pytest.approx({0.01: 0.1, 0.1: 0.5})
+
+
+@pytest.mark.parametrize("metric", ["rmse", "skill"])
+def test_paired_tests_agree_with_scipy_whatever_the_order_of_rows(metric):
+    tests = paired_tests(SCORES.sample(frac=1, random_state=0), metric).set_index("method")
+    expected = stats.ttest_rel(0.9 + 2 * NOISE, 0.3 + NOISE)
+    assert tests.loc["mean", ["t", "p", "p_holm", "critical"]].tolist() == pytest.approx(
+        [expected.statistic, expected.pvalue, 2 * expected.pvalue, 2.776445]
+    )
+    assert tests["significant"].to_dict() == {"forest": False, "mean": True}
+    assert (paired_tests(SCORES, metric, reference="mean")["t"] < 0).all()
+
+
+@given(st.lists(st.floats(0, 1), max_size=8))
+def test_holm_rejects_what_the_step_down_rule_rejects(values):
+    p, rejected = np.sort(values), 0
+    while rejected < len(p) and p[rejected] * (len(p) - rejected) < 0.05:
+        rejected += 1
+    assert (holm(np.array([*values, np.nan])) < 0.05).sum() == rejected
+
+
+def test_the_verdict_names_ties():
+    found = verdict(SCORES, "rmse")
+    assert (found.best, found.tied, found.mean_is_tied) == ("knn", ("forest",), False)
+    assert found.sentence == (
+        "KNN did best (RMSE 0.3, lower is better), but cannot be told from Forest."
+    )
+
+
+def test_the_verdict_says_when_the_mean_is_as_good():
+    found = verdict(table(knn=0.3 + NOISE, mean=0.301 - NOISE))
+    assert found.mean_is_tied
+    assert "No method clearly beats the plain mean" in found.sentence
+    assert verdict(table(knn=1 + NOISE, mean=NOISE)).sentence.startswith("The plain mean did best")
+
+
+def test_a_tie_that_rests_on_erratic_scores_is_pointed_out():
+    found = verdict(table(knn=0.3 + NOISE, mean=0.9 - NOISE, forest=[0.2, 0.2, 0.2, 0.2, 30]))
+    assert found.tied == ("forest",)
+    assert "Forest is tied only because its scores vary widely" in found.notes[0]
+
+
+def test_equal_scores_tie_and_one_mask_decides_nothing():
+    assert verdict(table(knn=NOISE, forest=NOISE + 1e-15)).tied == ("forest",)
+    single = verdict(table(knn=[0.1], mean=[0.9]))
+    assert single.tied == ("mean",)
+    assert "Add repeats" in single.sentence
+
+
+def test_a_variance_ratio_is_best_near_one():
+    scores = table(knn=0.5 + NOISE, forest=1.1 + NOISE, mean=1.6 + NOISE)
+    assert verdict(scores, "variance_ratio").best == "forest"
+
+
+def test_failing_on_the_hard_masks_wins_nothing():
+    scores = table(knn=[0.2, 0.2, np.nan], mean=[0.3, 0.3, 0.9])
+    found = verdict(scores)
+    assert (found.best, found.tied, found.failures) == ("mean", (), {"knn": 1})
+    assert found.notes == ("KNN failed in 1 of 3 runs: It broke.",)
+    assert intervals(scores)[["missing", "best"]].to_numpy().tolist() == [[1, False], [0, True]]
+    assert metric_table(scores).values["knn"].isna().all()
+    assert win_shares(scores)["share"].tolist() == [0, 1]
+    assert timings(scores).iloc[0][["seconds", "total", "runs", "failed"]].tolist() == [2, 4, 2, 1]
+
+
+def test_the_metric_table_marks_and_counts_wins():
+    scores = pd.concat([table(0.01, knn=[1, 3], mean=[4, 4]), table(0.1, knn=[5, 5], mean=[4, 6])])
+    found = metric_table(scores, "rmse")
+    assert found.values.loc["1% · UD · free · MCAR"].tolist() == [2, 4]
+    assert found.score.to_dict() == {"knn": 2, "mean": 1}
+    assert win_shares(scores, "rmse")["share"].tolist() == [0.75, 0.25]
+
+
+def test_nothing_to_rank_is_said_so():
+    scores = compare(related(), "median", [0.5], ["simple"], repeats=2)
+    assert verdict(scores).best is None
+    assert "highest possible is 20%" in verdict(scores).sentence
+    assert skipped(scores)["combination"].tolist() == ["50% · overall · simple · MCAR"]
+    assert paired_tests(scores).empty
+    numbers = compare(related()[["age", "height"]], "median", repeats=2)
+    assert "Choose another metric" in verdict(numbers, "accuracy").sentence
+
+
+def test_scores_read_back_from_csv_give_the_same_verdict_and_doubled_ones_none():
+    assert verdict(pd.read_csv(StringIO(SCORES.to_csv()))).sentence == verdict(SCORES).sentence
+    with pytest.raises(InputError, match="a run twice"):
+        verdict(pd.concat([SCORES, SCORES]))
+
+
+@pytest.mark.parametrize("settings", [{"metric": "luck"}, {"by": "luck"}, {"reference": "luck"}])
+def test_unknown_names_are_refused(settings):
+    with pytest.raises(InputError, match="luck"):
+        paired_tests(SCORES, **settings)

@@ -1,0 +1,113 @@
+from urllib.parse import parse_qsl
+
+import pytest
+
+from imputelab.dashboard.state import links, store
+from imputelab.dashboard.state.loaded import Source
+from imputelab.dashboard.state.store import Store
+from imputelab.dashboard.state.workspace import READING
+from imputelab.files import ReadSettings
+from imputers import InputError
+from tests import messy
+
+
+@pytest.fixture
+def space():
+    _, space = Store().create()
+    space.catch_up()
+    return space
+
+
+def load(space, source):
+    space.load(source)
+    assert space.jobs[READING].wait(60)
+    space.catch_up()
+
+
+def upload(data=None):
+    return Source("mine.csv", ReadSettings(), data or messy.european())
+
+
+def test_a_new_visitor_has_a_table_with_gaps(space):
+    assert space.table.title == "Auto MPG"
+    assert space.gaps.mask.to_numpy().sum() == round(0.1 * 398 * 8)
+
+
+def test_nothing_is_hidden_in_an_upload_until_asked(space):
+    space.choices["percent"] = 30
+    load(space, upload())
+    assert not space.gaps.mask.any(axis=None)
+
+
+def test_an_unreadable_file_leaves_table_and_results(space):
+    assert space.start("fill", 0, lambda: "result", private=True).wait(60)
+    load(space, upload(b'a,b\n1,"never closed\n2,3\n'))
+    assert "quote" in space.jobs[READING].error
+    assert (space.table.title, space.finished["fill"].result) == ("Auto MPG", "result")
+
+
+def test_an_impossible_ratio_leaves_the_gaps(space):
+    before = space.gaps
+    space.choices |= {"percent": 50, "pattern": "simple"}
+    space.catch_up()
+    assert "highest possible" in space.gaps_refusal
+    assert space.gaps is before
+    assert space.gap_settings.percent == 10
+
+
+def test_only_work_on_samples_is_shared():
+    visitors = Store()
+    mine, yours = (visitors.create()[1] for _ in range(2))
+    assert mine.start("fill", 0, list) is yours.start("fill", 0, list)
+    for space in (mine, yours):
+        load(space, upload(Source.of_sample("auto_mpg").read().file.origin.data))
+    assert mine.start("fill", 0, list) is not yours.start("fill", 0, list)
+
+
+def test_a_link_carries_table_reading_gaps_and_method(space):
+    load(space, Source("pima", ReadSettings(column_missing=(("insulin", "0"),))))
+    space.choices |= {"percent": 7, "seed": 4, "method": "ci", "ci.k": 3, "column": "2019"}
+    space.catch_up()
+    _, other = Store().create()
+    links.follow(other, dict(parse_qsl(links.query_for(space))))
+    other.catch_up()
+    assert other.gaps.table.equals(space.gaps.table)
+    assert other.table.own_gaps == 374
+    assert space.choices.items() <= other.choices.items()
+
+
+def test_no_word_of_an_upload_gets_into_a_link(space):
+    load(space, upload())
+    space.choices["column"] = "Gewicht"
+    assert links.query_for(space) is None
+    load(space, Source.of_sample("iris"))
+    assert "Gewicht" not in links.query_for(space)
+
+
+def test_nonsense_in_a_link_is_refused_or_unused(space):
+    for query in ({"sample": "../x"}, {"sample": "iris", "reading": '{"keep": 3}'}):
+        with pytest.raises(InputError):
+            links.follow(space, query)
+    links.follow(space, {"sample": "iris", "percent": "[1]", "seed": "-4", "pattern": "true"})
+    space.catch_up()
+    assert space.gap_settings.label == "10% · overall · blended · MCAR"
+
+
+def test_an_idle_workspace_is_dropped():
+    visitors = Store()
+    name, space = visitors.create()
+    assert visitors.find(name) is space
+    space.last_seen -= store.IDLE_SECONDS + 1
+    assert visitors.find(name) is None
+
+
+def test_a_full_server_refuses_rather_than_drop_someone_present(monkeypatch):
+    monkeypatch.setattr(store, "MOST_WORKSPACES", 1)
+    visitors = Store()
+    name, space = visitors.create()
+    for ask in (visitors.create, lambda: visitors.make_room(store.MOST_BYTES)):
+        with pytest.raises(InputError, match="Try again"):
+            ask()
+    space.last_seen -= store.IDLE_SECONDS_WHEN_FULL + 1
+    visitors.create()
+    assert visitors.find(name) is None

@@ -1,0 +1,42 @@
+import pytest
+
+from imputelab.lessons.distortion import distortion_lesson
+from imputelab.lessons.mechanisms import mechanism_lesson
+from imputelab.lessons.pooled_r2 import pooled_r2_lesson
+from imputelab.lessons.two_layers import CLASS, STEPS, layers_lesson
+from tests.tables import related, sample
+
+
+@pytest.mark.parametrize(
+    ("mechanism", "biased"),
+    [("mcar", [False, False, False]), ("mar", [True, True, False]), ("mnar", [True, True, True])],
+)
+def test_bias_follows_the_theory(mechanism, biased):
+    """Deleting and the mean need MCAR; a regression that is right needs only MAR."""
+    people = related(600)
+    loosely_related = people.weight + people.age / 2
+    lesson = mechanism_lesson(people.height, loosely_related, mechanism)
+    assert lesson.estimates["biased"].tolist() == biased
+
+
+def test_draws_keep_the_spread_at_root_two_times_the_error():
+    people = related(2000)
+    figures = distortion_lesson(people.height, people.weight, "The mean").figures
+    best, drawn = figures.loc["Best guesses (EMI)"], figures.loc["Draws (EMI)"]
+    assert figures.loc["The mean", "spread"] == pytest.approx(0, abs=1e-9)
+    assert best.spread == pytest.approx(people.height.corr(people.weight), abs=0.02)
+    assert drawn.spread == pytest.approx(1, abs=0.04)
+    assert drawn.rmse / best.rmse == pytest.approx(2**0.5, rel=0.08)
+
+
+def test_the_means_r2_comes_from_the_distance_between_columns():
+    apart, together = (pooled_r2_lesson(sample("yeast"), share) for share in (1.0, 0.0))
+    assert apart.r2 == pytest.approx(0.75, abs=0.06)
+    assert together.r2 < 0.03
+    assert apart.rmse == pytest.approx(together.rmse)
+
+
+def test_the_papers_example_comes_out_as_in_the_paper():
+    one, two = layers_lesson(STEPS[1]), layers_lesson(STEPS[3])
+    assert (one.tree.nodes[0].rows, two.tree.nodes[0].rows) == (9, 15)
+    assert (one.table[CLASS][5], two.table[CLASS][5]) == ("AP", "L")
