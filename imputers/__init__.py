@@ -18,6 +18,9 @@ from imputers.registry import METHODS, make_imputer
 from imputers.regression.emi import EMI
 from imputers.regression.iblls import IBLLS
 from imputers.results import Imputation
+from imputers.table.cells import CellState
+from imputers.table.inference import infer_schema
+from imputers.table.schema import ColumnSchema, Schema
 from imputers.trees.base import TreeImputer
 from imputers.trees.dmi import DMI
 from imputers.trees.edi import EDI
@@ -39,7 +42,9 @@ __all__ = [
     "MCI",
     "METHODS",
     "C45Classifier",
+    "CellState",
     "ClusterHistory",
+    "ColumnSchema",
     "Explanation",
     "Forest",
     "Imputation",
@@ -50,8 +55,10 @@ __all__ = [
     "Mean",
     "Median",
     "Mosaic",
+    "Schema",
     "TreeImputer",
     "TreeNode",
     "TreeView",
+    "infer_schema",
     "make_imputer",
 ]

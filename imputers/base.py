@@ -8,10 +8,9 @@ from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
-from sklearn.utils import Tags, check_array, check_random_state
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from imputers import progress
 from imputers.card import Card
@@ -20,9 +19,12 @@ from imputers.explaining.explanation import BOUNDING, ROUNDING, Explanation, Rea
 from imputers.numerics.randomness import twins_of_last
 from imputers.numerics.threads import one_thread
 from imputers.results import Fill, Imputation
+from imputers.table.cells import Cells, CellState
 from imputers.table.codecs import NumberColumn
 from imputers.table.encoding import Encoded, Encoding
-from imputers.table.roles import IGNORED, as_floats, role_of
+from imputers.table.frames import as_frame, is_frame, like_original
+from imputers.table.inference import schema_for
+from imputers.table.schema import Schema
 
 Class = TypeVar("Class", bound=type)
 
@@ -41,7 +43,10 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC):
     card: ClassVar[Card]
 
     random_state: int | np.random.RandomState | None = None
+    schema: Schema | None = None
     ignore: Collection[Hashable] | None = None
+    time: Hashable | None = None
+    group: Hashable | None = None
     match_precision: bool = True
 
     @abstractmethod
@@ -58,7 +63,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC):
 
     @one_thread()
     def fit(self, X: Any, y: Any = None) -> Self:
-        frame = _as_frame(X)
+        frame = as_frame(X)
         if frame.empty:
             raise InputError("The table has no rows or no columns, so there is nothing to learn.")
         self._check_settings()
@@ -68,13 +73,17 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC):
         elif hasattr(self, "feature_names_in_"):
             del self.feature_names_in_
         self.seed_ = int(check_random_state(self.random_state).randint(2**31 - 1))
-        self.encoding_ = Encoding.learn(frame, self.ignore, self.match_precision)
+        schema = schema_for(frame, self.schema, **self._shorthands())
+        self.encoding_ = Encoding.learn(frame, schema, self.match_precision)
         if self.encoding_.columns:
             self._fit(self.encoding_.encode(frame))
         return self
 
     def transform(self, X: Any) -> Any:
-        return self.impute(X).table
+        table = self.impute(X).table
+        # As in scikit-learn, names that `fit` never saw don't come back.
+        renamed = isinstance(table, pd.DataFrame) and tuple(table.columns) != self.encoding_.names
+        return table.to_numpy() if renamed else table
 
     def fit_impute(self, X: Any) -> Imputation:
         with progress.span(0.0, 0.6, "Learning"):
@@ -86,19 +95,21 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC):
     def impute(self, X: Any) -> Imputation:
         """`transform`, with the cells filled, the cells left and every fallback taken."""
         frame = self._fitted_frame(X)
-        missing = frame.isna().to_numpy()
-        gaps = missing.copy()
-        gaps[:, list(self.encoding_.passed)] = False
+        cells = self.encoding_.cells(frame)
+        gaps = cells.gaps
         rows = np.flatnonzero(gaps.any(axis=1))
-        encoded = self.encoding_.encode(frame.iloc[rows])
+        encoded = self.encoding_.encode(frame.iloc[rows], cells.take(rows))
         fill = self._fill(encoded) if len(rows) else Fill(encoded)
         table = self.encoding_.decode(frame, gaps, rows, fill.table)
+        if isinstance(X, pd.DataFrame):
+            table.columns = X.columns
         return Imputation(
-            table=table if isinstance(X, pd.DataFrame) else table.to_numpy(copy=True),
-            filled=pd.DataFrame(gaps, frame.index, frame.columns),
-            left=pd.DataFrame(missing & ~gaps, frame.index, frame.columns),
-            fallbacks={cause: int(cells) for cause, cells in fill.fallbacks.items() if cells},
-            notes=self._notes(frame, missing),
+            table=like_original(X, table, np.flatnonzero(gaps.any(axis=0))),
+            filled=pd.DataFrame(gaps, table.index, table.columns),
+            left=table.isna(),
+            cells=cells,
+            fallbacks={cause: int(count) for cause, count in fill.fallbacks.items() if count},
+            notes=self._notes(cells),
         )
 
     @one_thread()
@@ -109,9 +120,12 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC):
             raise InputError(f"There is no row {row}; positions run from 0 to {len(frame) - 1}.")
         index = self.encoding_.index_of(column)
         target = self.encoding_.columns[index]
-        gaps = frame.iloc[: row + 1, target.position].isna().to_numpy()
+        states = self.encoding_.cells(frame.iloc[: row + 1]).states[:, target.position]
+        gaps = states == CellState.GAP
         if not gaps[row]:
-            raise InputError(f"Row {row} has a value in {column!r}; only a gap can be explained.")
+            state = CellState(states[row])
+            why = "has a value" if state is CellState.KNOWN else f"is left as it is ({state.words})"
+            raise InputError(f"Row {row} {why} in {column!r}; only a gap can be explained.")
         encoded = self.encoding_.encode(frame.iloc[[row]])
         if getattr(self, "draw", False):
             twins = twins_of_last(self.encoding_.encode(frame.iloc[np.flatnonzero(gaps)]))
@@ -122,6 +136,10 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC):
         else:
             value = max(reasons.votes, key=lambda vote: vote.amount).label
         return Explanation(**vars(reasons), column=column, value=value)
+
+    def _shorthands(self) -> dict[str, Any]:
+        """The settings that overrule the schema."""
+        return {"ignore": self.ignore, "time": self.time, "group": self.group}
 
     def _check_settings(self) -> None:
         for setting in self.card.settings:
@@ -137,36 +155,42 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC):
                 )
 
     def _fitted_frame(self, X: Any) -> pd.DataFrame:
+        """`X` as a frame with the columns seen at fit. Without names they go by position."""
         check_is_fitted(self, "encoding_")
-        frame, names = _as_frame(X), self.encoding_.names
-        by_position = not isinstance(X, pd.DataFrame) or names == tuple(range(len(names)))
-        if by_position and frame.shape[1] != len(names):
+        frame, names = as_frame(X), self.encoding_.names
+        if tuple(frame.columns) == names:
+            return frame
+        if is_frame(X) and names != tuple(range(len(names))):
+            raise InputError(self._other_columns(frame))
+        if frame.shape[1] != len(names):
             raise InputError(
                 f"X has {frame.shape[1]} features, but {type(self).__name__} is expecting "
                 f"{len(names)} features as input."
             )
-        if not by_position and not frame.columns.equals(pd.Index(names)):
-            absent = [name for name in names if name not in frame.columns]
-            new = [name for name in frame.columns if name not in names]
-            cause = f"absent: {absent}; new: {new}" if absent or new else f"order: {list(names)}"
-            raise InputError(f"The columns must be those seen at fit ({cause}).")
-        return frame
+        return frame.set_axis(list(names), axis="columns")
 
-    def _notes(self, frame: pd.DataFrame, missing: NDArray[np.bool_]) -> tuple[str, ...]:
-        notes = []
-        for position, reason in self.encoding_.passed.items():
-            if gaps := missing[:, position].sum():
-                column = frame.iloc[:, position]
-                # That a column holds dates says more than that it was ignored.
-                why = (reason == IGNORED and role_of(column).reason) or reason
-                notes.append(
-                    f"Column {column.name!r} is passed through ({why}); gaps left: {gaps:,}."
-                )
-        notes += [
-            f"Column {column.name!r} has infinite values, kept but not used: {count:,}."
-            for column in self.encoding_.numbers
-            if (count := np.isinf(as_floats(frame.iloc[:, column.position])).sum())
-        ]
+    def _other_columns(self, frame: pd.DataFrame) -> str:
+        """How the columns differ from those at fit: in scikit-learn's words, if it has any."""
+        if hasattr(self, "feature_names_in_") and all(isinstance(n, str) for n in frame.columns):
+            try:
+                validate_data(self, frame, reset=False, skip_check_array=True)
+            except ValueError as error:
+                return str(error)
+        return f"The columns must be those seen at fit, in order: {list(self.encoding_.names)}."
+
+    def _notes(self, cells: Cells) -> tuple[str, ...]:
+        notes, left = [], cells.left.any(axis=0)
+        for position in np.flatnonzero(left).tolist():
+            about = self.encoding_.schema.columns[position]
+            counts = np.bincount(cells.states[:, position])
+            for state in map(CellState, np.flatnonzero(counts).tolist()):
+                start, count = f"Column {about.name!r}", counts[state]
+                if state is CellState.COLUMN_LEFT:
+                    passed = self.encoding_.passed.get(position)
+                    how = f"passed through ({passed})" if passed else f"not filled ({about.reason})"
+                    notes.append(f"{start} is {how}; gaps left: {count:,}.")
+                elif state > CellState.GAP:
+                    notes.append(f"{start}: cells kept but not used ({state.words}): {count:,}.")
         return tuple(notes)
 
     def __sklearn_tags__(self) -> Tags:
@@ -174,12 +198,6 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC):
         tags.input_tags.allow_nan = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
-
-
-def _as_frame(X: Any) -> pd.DataFrame:
-    if isinstance(X, pd.DataFrame):
-        return X
-    return pd.DataFrame(check_array(X, dtype="numeric", ensure_all_finite=False))
 
 
 def _with_finish(reasons: Reasons, column: NumberColumn) -> tuple[Reasons, float]:

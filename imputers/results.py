@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from imputers.table.cells import Cells
 from imputers.table.encoding import Encoded
 
 
@@ -22,6 +23,7 @@ class Imputation:
 
     table: Any  # a frame for a frame, an array for an array
     filled: pd.DataFrame  # True at the cells that were filled
-    left: pd.DataFrame  # True at the gaps that remain
+    left: pd.DataFrame  # True at the cells that are still blank
+    cells: Cells  # what each cell was, and so why any was left
     fallbacks: dict[str, int]  # cells filled in another way than the method's own, by cause
     notes: tuple[str, ...]  # a sentence for each column with gaps left or values unused

@@ -14,7 +14,8 @@ from evaluation.missingness import diagnose
 from evaluation.scoring.truth import Truth, encode
 from imputers import make_imputer, progress
 from imputers.table.codecs import Floats
-from imputers.table.roles import Role, as_floats
+from imputers.table.frames import as_floats
+from imputers.table.roles import Role
 
 YARDSTICK = "mean"
 MOST_CELLS, FEWEST_ROWS, MOST_ROWS = 75_000, 600, 10_000

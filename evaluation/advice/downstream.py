@@ -19,7 +19,8 @@ from imputers import METHODS, InputError, make_imputer
 from imputers.baselines.design import one_hot
 from imputers.table.codecs import Floats
 from imputers.table.encoding import Encoding
-from imputers.table.roles import Role, as_floats, role_of
+from imputers.table.frames import as_floats
+from imputers.table.roles import Role, role_of
 
 DROP = "drop"
 FOLDS = 5
@@ -115,7 +116,7 @@ class Study:
         return losses
 
     def _predicted(self, parts: list[pd.DataFrame], target: Floats) -> Floats:
-        encoding = Encoding.learn(parts[0], match_precision=False)
+        encoding = Encoding.learn(parts[0], schema_for(parts[0]), match_precision=False)
         learn, test = (np.nan_to_num(one_hot(encoding.encode(part))) for part in parts)
         if np.ptp(target) == 0:
             return np.full(len(test), target[0])

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from imputers.table.roles import as_floats, role_of
+from imputers.table.frames import as_floats
+from imputers.table.roles import role_of
 
 
 def table_digest(frame: pd.DataFrame) -> str:

@@ -9,7 +9,7 @@ import pandas as pd
 from imputers.errors import InputError
 from imputers.table.codecs import CategoryColumn, Codes, Floats, NumberColumn
 from imputers.table.encoding import Encoding
-from imputers.table.roles import as_floats
+from imputers.table.frames import as_floats
 
 
 def fill_by_labels(transformer: Any, table: pd.DataFrame, encoding: Encoding) -> pd.DataFrame:

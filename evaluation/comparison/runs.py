@@ -18,6 +18,7 @@ from evaluation.scoring.truth import Truth
 from imputers import Imputer, InputError
 from imputers.numerics.threads import one_thread
 from imputers.table.encoding import Encoding
+from imputers.table.inference import schema_for
 
 Row = dict[str, Any]
 Key = tuple[Any, ...]
@@ -76,7 +77,7 @@ class Bench:
         if isinstance(estimator, Imputer):
             result = estimator.fit_impute(table)
             return result.table, result.fallbacks, work_seconds() - start
-        encoding = Encoding.learn(table, self.ignore)
+        encoding = Encoding.learn(table, schema_for(table, ignore=self.ignore))
         try:
             return foreign.fill_by_labels(estimator, table, encoding), {}, work_seconds() - start
         except Exception:

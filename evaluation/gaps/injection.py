@@ -20,7 +20,8 @@ from evaluation.gaps.patterns import (
 )
 from evaluation.scoring.truth import Truth, as_frame
 from imputers.errors import InputError
-from imputers.table.roles import FEWEST_IDENTIFIERS, role_of
+from imputers.table.kinds import FEWEST_IDENTIFIERS
+from imputers.table.roles import role_of
 
 MODELS = ("overall", "ud")
 MECHANISMS = ("mcar", "mar", "mnar")

@@ -11,7 +11,8 @@ from scipy import stats
 
 from evaluation.gaps.injection import check_seed
 from imputers import InputError, make_imputer, progress
-from imputers.table.roles import as_floats, roles_of
+from imputers.table.frames import as_floats
+from imputers.table.roles import roles_of
 
 
 @dataclass(frozen=True)

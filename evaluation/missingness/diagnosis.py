@@ -12,6 +12,7 @@ from evaluation.missingness.predictors import absence_predictors
 from evaluation.wording import count, p_text, percent, quoted
 from imputers.table.codecs import Floats
 from imputers.table.encoding import Encoding
+from imputers.table.inference import schema_for
 
 Verdict = Literal["no gaps", "untested", "random", "unclear", "not random"]
 
@@ -60,7 +61,7 @@ def diagnose(
     """Test the gaps of the usable columns against the values beside them."""
     most = min(MOST_ROWS, MOST_CELLS // max(frame.shape[1], 1))
     sample = frame.sample(most, random_state=seed) if len(frame) > most else frame
-    encoding = Encoding.learn(sample, ignore)
+    encoding = Encoding.learn(sample, schema_for(sample, ignore=ignore))
     table = encoding.encode(sample)
     numbers, left_out = _little_columns(table.numbers)
     little = on_numbers(numbers)

@@ -10,6 +10,7 @@ from scipy.stats import chi2
 from imputers.numerics.normal import fit_normal
 from imputers.table.codecs import Floats
 from imputers.table.encoding import Encoding
+from imputers.table.inference import schema_for
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class LittleTest:
 
 def little_test(frame: pd.DataFrame, ignore: Collection[Hashable] | None = None) -> LittleTest:
     """The test on all rows of the numerical columns. A small p speaks against MCAR."""
-    encoding = Encoding.learn(frame, ignore, match_precision=False)
+    encoding = Encoding.learn(frame, schema_for(frame, ignore=ignore), match_precision=False)
     varying = [column.high > column.low for column in encoding.numbers]
     return on_numbers(encoding.encode(frame).numbers[:, varying])
 

@@ -14,7 +14,7 @@ from evaluation.scoring.metrics import METRICS, category_scores, number_scores
 from evaluation.scoring.truth import Truth, as_frame
 from imputers.errors import InputError
 from imputers.table.codecs import Floats, NumberColumn
-from imputers.table.roles import IGNORED
+from imputers.table.schema import IGNORED
 
 # Where the mean happens to hit a column's hidden cells, a ratio to its error is only noise.
 LEAST_BASELINE = 0.05  # squared error per cell, as a share of the column's variance

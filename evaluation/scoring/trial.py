@@ -11,7 +11,7 @@ from evaluation.gaps.injection import Gaps
 from evaluation.scoring.scorer import Scorer
 from evaluation.scoring.truth import Truth
 from imputers import Imputation, Imputer, Mean, progress
-from imputers.table.roles import as_floats
+from imputers.table.frames import as_floats
 
 # A change in squared error that one set of gaps cannot tell from none.
 SLIGHT_SKILL = 0.02

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from imputers.errors import InputError
 from imputers.table.codecs import Codes, Floats
 from imputers.table.encoding import Encoding
+from imputers.table.inference import schema_for
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Truth:
 
     @classmethod
     def of(cls, frame: pd.DataFrame, ignore: Collection[Hashable] | None = None) -> Self:
-        encoding = Encoding.learn(frame, ignore)
+        encoding = Encoding.learn(frame, schema_for(frame, ignore=ignore))
         numbers, codes = encode(encoding, frame)
         return cls(frame, encoding, numbers, codes, np.vstack([~np.isnan(numbers), codes >= 0]))
 

@@ -22,7 +22,11 @@ from imputelab.files.values.column_reader import ColumnReader, Reading
 from imputelab.files.values.numbers import decimal_shown
 from imputers import progress
 from imputers.errors import InputError
+from imputers.table.cells import CellState, MarkedCells
+from imputers.table.inference import infer_schema
+from imputers.table.kinds import kind_by_dtype
 from imputers.table.roles import Role
+from imputers.table.schema import Schema
 
 _DECIMAL_SAMPLE = 200
 _NOT_TEXT_SUFFIXES = ("", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet")
@@ -80,6 +84,7 @@ def read_table(
     if not shown:
         notes += _doubts(readings, decimal)
     name = name or (path.name if path else "table")
+    frame = pd.DataFrame({r.column.name: r.values for r in readings}, copy=False)
     return TableFile(
         name=name,
         format=form,
@@ -90,11 +95,26 @@ def read_table(
         sheets=sheets,
         columns=tuple(reading.column for reading in readings),
         notes=tuple(notes),
-        frame=pd.DataFrame({r.column.name: r.values for r in readings}, copy=False),
+        schema=_schema(frame, readings),
+        frame=frame,
         kept=pd.DataFrame({r.column.name: r.kept for r in readings}, copy=False),
         origin=_origin(data, grid, layout, readings),
         path=str(path.absolute()) if path else None,
     )
+
+
+def _schema(frame: pd.DataFrame, readings: list[Reading]) -> Schema:
+    passed = [
+        replace(kind_by_dtype(frame[r.column.name]), used=False, reason=r.column.reason)
+        for r in readings
+        if r.column.role == "passed"
+    ]
+    marks = [
+        MarkedCells.of(frame, r.column.name, r.kept * np.int8(CellState.REMARK))
+        for r in readings
+        if r.kept.any()
+    ]
+    return infer_schema(frame, declared=passed, marks=marks)
 
 
 def _load(path: Path) -> bytes:

@@ -9,6 +9,7 @@ from imputelab.files.formats.grid import Kind, Rows
 from imputelab.files.settings import Guesses, ReadSettings
 from imputelab.files.values.spelling import Spelling
 from imputers.table import roles
+from imputers.table.schema import Schema
 
 Format = Literal["text", "xlsx", "xlsm", "xls", "ods", "parquet"]
 
@@ -60,6 +61,7 @@ class TableFile:
     sheets: tuple[str, ...]
     columns: tuple[Column, ...]
     notes: tuple[str, ...]
+    schema: Schema = field(repr=False)
     frame: pd.DataFrame = field(repr=False)
     kept: pd.DataFrame = field(repr=False)  # NaN in the frame, yet no gap: never filled
     origin: Origin = field(repr=False)

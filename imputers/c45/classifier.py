@@ -17,7 +17,7 @@ from imputers.c45.grow import TEST
 from imputers.c45.tree import Grower, Tree
 from imputers.errors import InputError
 from imputers.table.codecs import CategoryColumn, Floats
-from imputers.table.roles import as_floats
+from imputers.table.frames import as_floats
 
 
 class C45Classifier(ClassifierMixin, BaseEstimator):

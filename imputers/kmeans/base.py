@@ -21,7 +21,7 @@ from imputers.numerics.randomness import sample_rows
 from imputers.results import Fill
 from imputers.table.codecs import CategoryColumn, Floats
 from imputers.table.encoding import Encoded
-from imputers.table.roles import as_floats
+from imputers.table.frames import as_floats
 
 DEFAULT_K = 5
 MOST_ROWS = 20_000

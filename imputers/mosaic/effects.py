@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from imputers.table.codecs import Codes, Floats
-from imputers.table.roles import MAX_CATEGORIES
+from imputers.table.kinds import MAX_CATEGORIES
 
 FOLDS = 10
 PRIOR_ROWS = 1.0

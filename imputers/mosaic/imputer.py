@@ -107,7 +107,7 @@ class Mosaic(Imputer):
 
     def _cells(self, frame: pd.DataFrame) -> Iterator[Cells]:
         columns = self.encoding_.columns
-        gaps = frame.isna().to_numpy()[:, [column.position for column in columns]]
+        gaps = self.encoding_.cells(frame).gaps[:, [column.position for column in columns]]
         if not len(incomplete := np.flatnonzero(gaps.any(axis=1))):
             return
         table = self.encoding_.encode(frame.iloc[incomplete])

@@ -10,7 +10,7 @@ from imputers.errors import InputError
 from imputers.mosaic.column import ColumnModel
 from imputers.mosaic.model import Rows
 from imputers.table.codecs import CategoryColumn, Floats, NumberColumn
-from imputers.table.roles import as_floats
+from imputers.table.frames import as_floats
 
 COLUMNS = ["row", "column", "value", "lower", "upper", "probability", "doubt"]
 CHANCE_BINS = (0.2, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)

@@ -2,15 +2,17 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 from pandas.api import types
 
 from imputers.errors import InputError
-from imputers.table.roles import as_floats
+from imputers.table.frames import as_floats
 
 Floats = NDArray[np.float64]
 Codes = NDArray[np.int32]
@@ -30,7 +32,7 @@ class NumberColumn:
 
     @classmethod
     def learn(cls, column: pd.Series, position: int, match_precision: bool) -> Self:
-        values = as_floats(column)
+        values = _numbers(column)
         values = values[np.isfinite(values)]
         low, high = float(values.min()), float(values.max())
         centre, scale = low, 1.0
@@ -45,12 +47,7 @@ class NumberColumn:
         return cls(column.name, position, float(centre), float(scale), low, high, decimals)
 
     def encode(self, column: pd.Series) -> Floats:
-        try:
-            values = as_floats(column)
-        except (TypeError, ValueError):
-            raise InputError(
-                f"Column {self.name!r} held numbers at fit, and now holds something else."
-            ) from None
+        values = _numbers(column)
         return np.where(np.isfinite(values), (values - self.centre) / self.scale, np.nan)
 
     def to_units(self, scaled: ArrayLike) -> Floats:
@@ -67,21 +64,28 @@ class NumberColumn:
         values = self.decode(scaled)
         if types.is_integer_dtype(column):
             values = np.round(values)
-        return _with_cells(column, rows, pd.Series(values).astype(column.dtype))
+        return _with_cells(column, rows, _as_decimals(values, column) or values)
 
 
 @dataclass(frozen=True)
 class CategoryColumn:
     name: Hashable
     position: int
-    labels: tuple[Any, ...]  # the observed ones, sorted; a code is a place in here
+    labels: tuple[Any, ...]  # the observed ones, in order or sorted; a code is a place in here
     dtype: Any
+    ordered: bool = False
 
     @classmethod
-    def learn(cls, column: pd.Series, position: int) -> Self:
+    def learn(cls, column: pd.Series, position: int, order: tuple[Any, ...] = ()) -> Self:
         labels = column.dropna().unique().tolist()
         labels.sort(key=lambda label: (type(label).__name__, label))
-        return cls(column.name, position, tuple(labels), column.dtype)
+        if order:
+            if unplaced := [label for label in labels if label not in order]:
+                raise InputError(
+                    f"The order of column {column.name!r} lacks its label {unplaced[0]!r}; add it."
+                )
+            labels.sort(key=order.index)
+        return cls(column.name, position, tuple(labels), column.dtype, bool(order))
 
     def encode(self, column: pd.Series) -> Codes:
         """A label that `fit` never saw is as unknown as a gap."""
@@ -100,7 +104,7 @@ class CategoryColumn:
         if isinstance(column.dtype, pd.CategoricalDtype):
             new = [label for label in labels.unique() if label not in column.cat.categories]
             column = column.cat.add_categories(new) if new else column
-        return _with_cells(column, rows, labels.astype(column.dtype))
+        return _with_cells(column, rows, labels)
 
 
 def observed_decimals(values: Floats, tolerance: float = 1e-15) -> int | None:
@@ -124,7 +128,27 @@ def observed_decimals(values: Floats, tolerance: float = 1e-15) -> int | None:
     return next((d for d in candidates if spells(values[:64], d) and spells(values, d)), None)
 
 
-def _with_cells(column: pd.Series, rows: NDArray[np.intp], cells: pd.Series) -> pd.Series:
+def _numbers(column: pd.Series) -> Floats:
+    try:
+        return as_floats(column)
+    except (TypeError, ValueError):
+        raise InputError(
+            f"Column {column.name!r} should hold numbers, but holds something else."
+        ) from None
+
+
+def _as_decimals(values: Floats, column: pd.Series) -> list[Decimal] | None:
+    """The values as `Decimal`s, if that is what the column holds."""
+    if isinstance(column.dtype, pd.ArrowDtype) and pa.types.is_decimal(column.dtype.pyarrow_dtype):
+        values = values.round(column.dtype.pyarrow_dtype.scale)
+    elif column.dtype != object or types.infer_dtype(column.dropna()) != "decimal":
+        return None
+    return [Decimal(np.format_float_positional(value, trim="-")) for value in values]
+
+
+def _with_cells(column: pd.Series, rows: NDArray[np.intp], cells: Any) -> pd.Series:
+    if isinstance(column.dtype, pd.SparseDtype):
+        return _with_cells(column.sparse.to_dense(), rows, cells).astype(column.dtype)
     result = column.array.copy()
-    result[rows] = cells.array
+    result[rows] = pd.Series(cells).astype(column.dtype).array
     return pd.Series(result, index=column.index, dtype=column.dtype, copy=False)

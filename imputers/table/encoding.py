@@ -1,6 +1,6 @@
 """A table as the methods see it, and the way there and back."""
 
-from collections.abc import Collection, Hashable
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -9,8 +9,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from imputers.errors import InputError
+from imputers.table.cells import Cells, CellState
 from imputers.table.codecs import CategoryColumn, Codes, Floats, NumberColumn
-from imputers.table.roles import roles_of
+from imputers.table.kinds import NO_VALUE
+from imputers.table.schema import Schema
 
 
 @dataclass(frozen=True)
@@ -47,28 +49,30 @@ class Encoded:
 class Encoding:
     """What `fit` learnt about each column."""
 
-    names: tuple[Hashable, ...]
+    schema: Schema
     numbers: tuple[NumberColumn, ...]
     categories: tuple[CategoryColumn, ...]
     passed: dict[int, str]  # why the column at a position is passed through
 
     @classmethod
-    def learn(
-        cls,
-        frame: pd.DataFrame,
-        ignore: Collection[Hashable] | None = None,
-        match_precision: bool = True,
-    ) -> Self:
+    def learn(cls, frame: pd.DataFrame, schema: Schema, match_precision: bool = True) -> Self:
         numbers, categories, passed = [], [], {}
-        for position, role in enumerate(roles_of(frame, ignore)):
-            column = frame.iloc[:, position]
-            if role.kind == "numerical":
+        known = schema.cells(frame).known
+        for position, about in enumerate(schema.columns):
+            if not (about.used and known[:, position].any()):
+                passed[position] = NO_VALUE if about.used else about.reason or about.kind
+                continue
+            column = frame.iloc[:, position][known[:, position]]
+            if about.role == "numerical":
                 numbers.append(NumberColumn.learn(column, position, match_precision))
-            elif role.kind == "categorical":
-                categories.append(CategoryColumn.learn(column, position))
             else:
-                passed[position] = role.reason
-        return cls(tuple(frame.columns), tuple(numbers), tuple(categories), passed)
+                order = about.order if about.kind == "ordered" else ()
+                categories.append(CategoryColumn.learn(column, position, order))
+        return cls(schema, tuple(numbers), tuple(categories), passed)
+
+    @property
+    def names(self) -> tuple[Hashable, ...]:
+        return self.schema.names
 
     @property
     def columns(self) -> tuple[NumberColumn | CategoryColumn, ...]:
@@ -85,13 +89,25 @@ class Encoding:
             raise InputError(f"Column {name!r} is passed through ({reason}); choose another.")
         raise InputError(f"The table has no column {name!r}.")
 
-    def encode(self, frame: pd.DataFrame) -> Encoded:
+    def cells(self, frame: pd.DataFrame) -> Cells:
+        """The schema's cells, less the gaps of columns that had nothing to learn from."""
+        cells = self.schema.cells(frame)
+        for position in self.passed:
+            states = cells.states[:, position]
+            states[states == CellState.GAP] = CellState.COLUMN_LEFT
+        return cells
+
+    def encode(self, frame: pd.DataFrame, cells: Cells | None = None) -> Encoded:
+        """Every cell that is not known is unknown, be it a gap or set aside."""
+        known = (cells or self.cells(frame)).known
         numbers = np.empty((len(frame), len(self.numbers)))
         codes = np.empty((len(frame), len(self.categories)), dtype=np.int32)
         for index, number in enumerate(self.numbers):
-            numbers[:, index] = number.encode(frame.iloc[:, number.position])
+            values = number.encode(frame.iloc[:, number.position])
+            numbers[:, index] = np.where(known[:, number.position], values, np.nan)
         for index, category in enumerate(self.categories):
-            codes[:, index] = category.encode(frame.iloc[:, category.position])
+            found = category.encode(frame.iloc[:, category.position])
+            codes[:, index] = np.where(known[:, category.position], found, -1)
         n_levels = np.array([len(column.labels) for column in self.categories], dtype=np.int32)
         return Encoded(numbers, codes, n_levels)
 

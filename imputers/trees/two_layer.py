@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,7 +49,10 @@ class OneTree(TwoLayer):
 
     target: Hashable | None = None
 
+    def _shorthands(self) -> dict[str, Any]:
+        return {**super()._shorthands(), "target": self.target}
+
     def _class_column(self) -> int:
-        if self.target is not None:
-            return self.encoding_.index_of(self.target)
-        return len(self.encoding_.columns) - 1  # categories come last, if there are any
+        if (target := self.encoding_.schema.target) is not None:
+            return self.encoding_.index_of(target)
+        return len(self.encoding_.columns) - 1  # `Schema.class_column`, as categories come last

@@ -12,7 +12,13 @@ from pandas.testing import assert_frame_equal, assert_series_equal
 from sklearn.base import clone
 from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
-from sklearn.utils.estimator_checks import check_estimator
+from sklearn.utils.estimator_checks import (
+    check_dataframe_column_names_consistency,
+    check_estimator,
+    check_set_output_transform_pandas,
+    check_set_output_transform_polars,
+    check_transformer_get_feature_names_out_pandas,
+)
 
 from imputers import METHODS, InputError, make_imputer, progress
 from tests.tables import related, with_gaps
@@ -71,6 +77,19 @@ def test_passes_scikit_learn_checks(make):
     check_estimator(make(), on_skip=None)
 
 
+@pytest.mark.parametrize(
+    "check",
+    [
+        check_dataframe_column_names_consistency,
+        check_transformer_get_feature_names_out_pandas,
+        check_set_output_transform_pandas,
+        check_set_output_transform_polars,
+    ],
+)
+def test_passes_scikit_learn_checks_of_names_and_output(make, check):
+    check(type(make()).__name__, make())
+
+
 def test_an_array_is_all_numbers(make, table):
     filled = make().fit_transform(table[NUMBERS].to_numpy())
     np.testing.assert_array_equal(filled, make().fit_transform(table[NUMBERS]).to_numpy())
@@ -98,7 +117,7 @@ def test_fills_a_typed_in_row_with_an_unseen_label(make, table):
 
 
 def test_other_columns_are_named(make, table):
-    with pytest.raises(InputError, match=r"'age'.*'years'"):
+    with pytest.raises(InputError, match=r"(?s)years.*age"):
         make().fit(table).transform(table.rename(columns={"age": "years"}))
 
 

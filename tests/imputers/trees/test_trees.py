@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from pandas.testing import assert_frame_equal
-from tests.imputers.test_normal import textbook_step
 
 from imputers import DMI, EDI, EMI, ESI, IBLLS, LDI, LSI, C45Classifier, InputError
 from imputers.trees import leaves
 from imputers.trees.classes import Ranges
+from tests.imputers.numerics.test_normal import textbook_step
 from tests.tables import related, sample, with_gaps
 
 NUMBERS = ["mpg", "displacement", "horsepower", "weight", "acceleration"]

@@ -1,0 +1,55 @@
+"""Arrays and other libraries' frames, as the pandas frames that we work on, and back."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from narwhals.dependencies import is_into_dataframe
+from numpy.typing import NDArray
+from sklearn.utils import check_array
+
+from imputers.errors import InputError
+
+
+def is_frame(table: Any) -> bool:
+    """Whether the table's columns have names."""
+    return is_into_dataframe(table)
+
+
+def as_frame(table: Any) -> pd.DataFrame:
+    """Any table as a pandas frame. An array is all numbers."""
+    if isinstance(table, pd.DataFrame):
+        return table
+    if is_frame(table):
+        return nw.from_native(table, eager_only=True).to_arrow().to_pandas(types_mapper=_nullable)
+    try:
+        return pd.DataFrame(check_array(table, dtype="numeric", ensure_all_finite=False))
+    except ValueError as error:
+        raise InputError(str(error)) from None
+
+
+def like_original(original: Any, frame: pd.DataFrame, changed: Iterable[int]) -> Any:
+    """`frame` as the type of table that it came from. Unchanged columns are the original's own."""
+    if isinstance(original, pd.DataFrame):
+        return frame
+    if not is_frame(original):
+        return frame.to_numpy(copy=True)
+    table = nw.from_native(original, eager_only=True)
+    new = nw.from_arrow(
+        pa.Table.from_pandas(frame.iloc[:, list(changed)], preserve_index=False),
+        backend=table.implementation,
+    )
+    return table.with_columns(new[n].cast(table.schema[n]) for n in new.columns).to_native()
+
+
+def as_floats(column: pd.Series) -> NDArray[np.float64]:
+    """A numerical column of any dtype as floats, with NaN in its gaps."""
+    return column.to_numpy(dtype=np.float64, na_value=np.nan)
+
+
+def _nullable(kind: pa.DataType) -> pd.ArrowDtype | None:
+    """NumPy's integers and truths cannot hold a gap."""
+    return pd.ArrowDtype(kind) if pa.types.is_integer(kind) or pa.types.is_boolean(kind) else None

@@ -1,0 +1,218 @@
+"""What a table is. Filling, hiding, diagnosing, scoring and writing all go by this."""
+
+from collections.abc import Collection, Hashable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Self, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from imputers.errors import InputError
+from imputers.table.cells import Cells, CellState, MarkedCells
+from imputers.table.findings import Exclusion, Finding
+
+Kind = Literal["number", "angle", "ordered", "category", "identifier", "time", "text"]
+Role = Literal["numerical", "categorical", "passed"]
+Found = TypeVar("Found", bound=Finding)
+
+ROLES: dict[Kind, Role] = {
+    "number": "numerical",
+    "angle": "numerical",
+    "ordered": "categorical",
+    "category": "categorical",
+}
+IGNORED, LEFT_ON_REQUEST = "ignored", "left on request"
+
+
+@dataclass(frozen=True)
+class ColumnSchema:
+    """What one column is, and what is done with it.
+
+    Parameters
+    ----------
+    name : hashable
+    kind : {"number", "angle", "ordered", "category", "identifier", "time", "text"}
+    used : bool
+        Whether methods learn from it. Only numbers, angles and categories can be used.
+    filled : bool
+        Whether its gaps are filled. Only a used column can be.
+    reason : str
+        A few words on why it is not used or not filled.
+    evidence : str
+        A sentence on what was seen, if something was inferred that the user may overrule.
+    order : tuple
+        The labels of an ordered category, from the lowest.
+    low, high : float, optional
+        Stated bounds, which replace the observed range.
+    period : float, optional
+        A full turn of an angle, such as 360.
+    description : str
+        What the file says the column holds, such as a survey's question.
+
+    Examples
+    --------
+    >>> ColumnSchema("size", "ordered", order=("S", "M", "L")).role
+    'categorical'
+    >>> ColumnSchema("customer", "identifier").filled
+    False
+    """
+
+    name: Hashable
+    kind: Kind
+    used: bool = True
+    filled: bool = True
+    reason: str = ""
+    evidence: str = ""
+    order: tuple[Any, ...] = ()
+    low: float | None = None
+    high: float | None = None
+    period: float | None = None
+    description: str = ""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "used", self.used and self.kind in ROLES)
+        object.__setattr__(self, "filled", self.filled and self.used)
+        if self.low is not None and self.high is not None and self.low > self.high:
+            raise InputError(f"The lower bound of {self.name!r} lies above its upper bound.")
+
+    @property
+    def role(self) -> Role:
+        """What the column is to a method."""
+        return ROLES[self.kind] if self.used else "passed"
+
+
+@dataclass(frozen=True)
+class Schema:
+    """What each column of a table is, which cells are filled, and what ties the columns together.
+
+    Get one from `infer_schema`. It never changes; its methods return changed copies.
+
+    Parameters
+    ----------
+    columns : tuple of ColumnSchema
+    target : hashable, optional
+        The class column.
+    time : tuple
+        The column that orders the rows, or those that do so together, such as year and month.
+    group : hashable, optional
+        The column that says which rows belong together.
+    findings : tuple of Finding
+        Cells that are set aside, and rules between columns.
+    marks : tuple of MarkedCells
+        Cells that a file's spelling sets aside. They belong to its rows, and are not saved.
+
+    Examples
+    --------
+    >>> schema = Schema((ColumnSchema("age", "number"), ColumnSchema("pay", "number")))
+    >>> frame = pd.DataFrame({"age": [30, None], "pay": [None, 900]})
+    >>> schema.overruled(leave=["pay"]).cells(frame).gaps.tolist()
+    [[False, False], [True, False]]
+    """
+
+    columns: tuple[ColumnSchema, ...]
+    target: Hashable | None = None
+    time: tuple[Hashable, ...] = ()
+    group: Hashable | None = None
+    findings: tuple[Finding, ...] = ()
+    marks: tuple[MarkedCells, ...] = field(default=(), repr=False, compare=False)
+
+    def __getitem__(self, name: Hashable) -> ColumnSchema:
+        for column in self.columns:
+            if column.name == name:
+                return column
+        raise InputError(f"The table has no column {name!r}.")
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self  # scikit-learn copies every setting of an estimator that it clones
+
+    @property
+    def names(self) -> tuple[Hashable, ...]:
+        """The columns' names, in order."""
+        return tuple(column.name for column in self.columns)
+
+    @property
+    def class_column(self) -> Hashable | None:
+        """`target` if it is set; else the last used column of categories, or else of numbers."""
+        used = [column for column in self.columns if column.used]
+        if self.target is not None or not used:
+            return self.target
+        return ([column for column in used if column.role == "categorical"] or used)[-1].name
+
+    def active(self, kind: type[Found]) -> Iterator[Found]:
+        """The findings of a kind that are switched on."""
+        return (found for found in self.findings if isinstance(found, kind) and found.enabled)
+
+    def with_column(self, name: Hashable, **changes: Any) -> Self:
+        """A copy in which the named column has these `ColumnSchema` fields changed."""
+        self[name]
+        columns = (replace(c, **changes) if c.name == name else c for c in self.columns)
+        return replace(self, columns=tuple(columns))
+
+    def overruled(
+        self,
+        *,
+        ignore: Collection[Hashable] | None = None,
+        leave: Collection[Hashable] | None = None,
+        target: Hashable | None = None,
+        time: Hashable | list[Hashable] | None = None,
+        group: Hashable | None = None,
+    ) -> Self:
+        """A copy in which columns are ignored, used but left unfilled, or given a part to play."""
+        schema = self
+        for name in self._known(leave, "leave"):
+            if self[name].filled:
+                schema = schema.with_column(name, filled=False, reason=LEFT_ON_REQUEST)
+        for name in self._known(ignore, "ignore"):
+            # That a column holds dates says more than that it was ignored.
+            if self[name].used:
+                schema = schema.with_column(name, used=False, reason=IGNORED)
+        if target is not None:
+            schema = replace(schema, target=self[target].name)
+        if group is not None:
+            schema = replace(schema, group=self[group].name)
+        if time is not None:
+            parts = time if isinstance(time, list | tuple) else [time]
+            schema = replace(schema, time=self._known(parts, "order the rows by"))
+        return schema
+
+    def matched_to(self, frame: pd.DataFrame) -> Self:
+        """The schema of `frame`'s columns, by name. What concerns other columns is dropped."""
+        names = tuple(frame.columns)
+        if names == self.names:
+            return self
+        by_name, there = {column.name: column for column in self.columns}, set(names)
+        if new := [name for name in names if name not in by_name]:
+            raise InputError(f"The schema has no column {new[0]!r}; add it, or drop the column.")
+        return replace(
+            self,
+            columns=tuple(by_name[name] for name in names),
+            target=self.target if self.target in there else None,
+            time=self.time if there.issuperset(self.time) else (),
+            group=self.group if self.group in there else None,
+            findings=tuple(found for found in self.findings if there.issuperset(found.columns)),
+            marks=tuple(marks for marks in self.marks if marks.column in there),
+        )
+
+    def cells(self, frame: pd.DataFrame) -> Cells:
+        """The state of each cell of `frame`: this table, rows of it, or a table like it."""
+        schema = self.matched_to(frame)
+        states = np.empty(frame.shape, dtype=np.int8, order="F")
+        for position, column in enumerate(schema.columns):
+            values = frame.iloc[:, position]
+            blank = CellState.GAP if column.filled else CellState.COLUMN_LEFT
+            states[:, position] = values.isna().to_numpy() * np.int8(blank)
+            if column.role == "numerical" and values.dtype.kind in "fO":
+                states[values.isin([np.inf, -np.inf]).to_numpy(), position] = CellState.INFINITE
+        positions = {name: position for position, name in enumerate(schema.names)}
+        for exclusion in schema.active(Exclusion):  # type: ignore[type-abstract]
+            states[exclusion.rows(frame), positions[exclusion.column]] = exclusion.state
+        for marks in schema.marks:
+            rows, places = marks.locate(frame)
+            states[rows, positions[marks.column]] = marks.states[places]
+        return Cells(states, schema.names)
+
+    def _known(self, names: Collection[Hashable] | None, verb: str) -> tuple[Hashable, ...]:
+        listed = (names,) if isinstance(names, str) else () if names is None else tuple(names)
+        if unknown := [name for name in listed if name not in self.names]:
+            raise InputError(f"Cannot {verb} {unknown}: the table has no such column.")
+        return listed
