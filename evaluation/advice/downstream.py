@@ -20,6 +20,7 @@ from imputers.baselines.design import one_hot
 from imputers.table.codecs import Floats
 from imputers.table.encoding import Encoding
 from imputers.table.frames import as_floats
+from imputers.table.inference import schema_for
 from imputers.table.roles import Role, role_of
 
 DROP = "drop"
