@@ -28,7 +28,12 @@ with page("Trees") as space:
         if columns := [str(name) for name in imputer.tree_columns()]:
             with top:
                 column = controls.select(
-                    space, "tree", "Tree for", columns, space.target, width=230
+                    space,
+                    "tree",
+                    "Tree for",
+                    columns,
+                    str(space.table.schema.class_column),
+                    width=230,
                 )
             tree = imputer.tree(column)
             views = {

@@ -43,9 +43,7 @@ def chosen_name(space: Workspace) -> str:
 
 def method_named(space: Workspace, name: str, **fixed: Any) -> Method:
     """A method with the settings that this visitor has given it."""
-    settings = {"random_state": space.gap_settings.seed, "ignore": space.table.file.ignore}
-    if hasattr(METHODS[name], "target"):
-        settings["target"] = space.target
+    settings = {"random_state": space.gap_settings.seed, "schema": space.table.schema}
     chosen = {s.name: _value(space, name, s) for s in METHODS[name].card.settings}
     return Method(name, tuple({**settings, **chosen, **fixed}.items()))
 
@@ -67,7 +65,7 @@ def trial_of(space: Workspace, method: Method, slot: str = "fill") -> Trial | No
     table, gaps = space.table, space.gaps
 
     def estimate() -> float:
-        return estimate_seconds(gaps.table, [method.make()], ignore=table.file.ignore)
+        return estimate_seconds(gaps.table, [method.make()], ignore=table.named("passed"))
 
     task = Task(
         slot,

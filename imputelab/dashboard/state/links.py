@@ -23,6 +23,8 @@ def query_for(space: Workspace) -> str | None:
     entries = {"sample": sample.name, **space.choices, **vars(space.gap_settings)}
     if space.table.file.settings != sample.settings:
         entries["reading"] = entries_of(space.table.file.settings)
+    if space.table.schema.target != sample.target:
+        entries["target"] = space.table.schema.target
     plain = {k: v for k, v in entries.items() if isinstance(v, str | int | float | list | dict)}
     return urlencode({key: _spelled(value) for key, value in plain.items()})
 
@@ -38,6 +40,8 @@ def follow(space: Workspace, query: Mapping[str, str]) -> None:
     if isinstance(reading, dict):
         source = replace(source, settings=settings_from(reading))
     space.use(source.read())
+    if (target := entries.pop("target", None)) in space.table.usable:
+        space.use_schema(space.table.schema.overruled(target=target))
     space.choices.update(entries)
 
 

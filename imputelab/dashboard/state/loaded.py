@@ -2,15 +2,18 @@
 
 import os
 from collections.abc import Hashable
-from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 import pandas as pd
 
 from imputelab.dashboard.server import FIRST_FILE
+from imputelab.dashboard.state.overrulings import carried_over
 from imputelab.files import ReadSettings, TableFile, read_table
 from imputelab.samples import SAMPLES, Sample
+from imputers import Schema
+from imputers.table.cells import Cells
 
 # Up to this many cells, a fill starts without being asked for.
 SMALL_CELLS = 100_000
@@ -30,14 +33,38 @@ class Source:
 
     def read(self) -> "Loaded":
         if self.upload is None:
-            return Loaded(self, _read_sample(self.name, self.settings))
-        return Loaded(self, read_table(self.upload, self.settings, name=self.name))
+            file = _read_sample(self.name, self.settings)
+        else:
+            file = read_table(self.upload, self.settings, name=self.name)
+        return Loaded(self, file, file.schema).as_inferred()
 
 
 @dataclass(frozen=True)
 class Loaded:
+    """A table, and the one schema that every page goes by: the file's, as the user overruled it."""
+
     source: Source
     file: TableFile
+    schema: Schema
+
+    def with_schema(self, schema: Schema) -> "Loaded":
+        # The marks are the file's own, whatever table the schema was made for.
+        schema = replace(schema.matched_to(self.frame), marks=self.file.schema.marks)
+        if schema.target is not None and not schema[schema.target].used:
+            schema = replace(schema, target=None)
+        return replace(self, schema=schema)
+
+    def as_inferred(self) -> "Loaded":
+        """The table without the user's changes to its schema."""
+        schema, sample = self.file.schema, self.sample
+        if sample and sample.target in schema.names:
+            schema = schema.overruled(target=sample.target)
+        return self.with_schema(schema)
+
+    def overruled_like(self, earlier: "Loaded") -> "Loaded":
+        """This reading of a file, with the user's changes to an earlier one's schema."""
+        inferred = earlier.as_inferred().schema
+        return self.with_schema(carried_over(inferred, earlier.schema, onto=self.schema))
 
     @property
     def frame(self) -> pd.DataFrame:
@@ -53,28 +80,28 @@ class Loaded:
 
     @property
     def key(self) -> Hashable:
-        return self.file.digest, self.file.settings
+        """All that a result on this table depends on."""
+        return self.file.digest, self.file.settings, self.schema
 
     @property
     def small(self) -> bool:
         return self.frame.size <= SMALL_CELLS
 
-    @property
+    @cached_property
+    def cells(self) -> Cells:
+        return self.schema.cells(self.frame)
+
+    @cached_property
     def own_gaps(self) -> int:
-        return sum(column.gaps for column in self.file.columns)
+        """Cells to fill, before any is hidden."""
+        return int(self.cells.gaps.sum())
 
     def named(self, *roles: str) -> list[str]:
-        return [column.name for column in self.file.columns if column.role in roles]
+        return [str(column.name) for column in self.schema.columns if column.role in roles]
 
     @property
     def usable(self) -> list[str]:
         return self.named("numerical", "categorical")
-
-    @property
-    def natural_target(self) -> str | None:
-        if self.sample and self.sample.target in self.usable:
-            return self.sample.target
-        return next(reversed(self.named("categorical") or self.usable), None)
 
 
 @lru_cache(maxsize=32)

@@ -11,7 +11,7 @@ from imputelab.dashboard.jobs.board import JobBoard
 from imputelab.dashboard.jobs.job import Job, Result, footprint
 from imputelab.dashboard.state.gap_settings import MOST_PERCENT, MOST_SEED, GapSettings
 from imputelab.dashboard.state.loaded import Loaded, Source
-from imputers import InputError
+from imputers import InputError, Schema
 
 Value = TypeVar("Value")
 
@@ -39,9 +39,9 @@ class Workspace:
         value = self.choices.get(key, default)
         return value if type(value) is type(default) and value in allowed else default
 
-    @property
-    def target(self) -> str | None:
-        return self.choice("target", self.table.natural_target, self.table.usable)
+    def use_schema(self, schema: Schema) -> None:
+        """The one way to overrule the schema. Results made under the old one become stale."""
+        self.use(self.table.with_schema(schema))
 
     def load(self, source: Source) -> None:
         """Start reading. The table in use stays until that has succeeded."""
@@ -63,7 +63,8 @@ class Workspace:
         for slot, job in list(self.jobs.items()):
             if job.state == "done" and slot == READING:
                 self.stop(READING)
-                self.use(job.result)
+                same_file = job.result.file.digest == self.table.file.digest
+                self.use(job.result.overruled_like(self.table) if same_file else job.result)
             elif job.state == "done" and slot in self.jobs:
                 self.finished[slot] = job
         if (wanted := self.wanted_gaps()) != self._gaps_tried:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
@@ -11,6 +12,7 @@ from imputelab.dashboard.state.workspace import Workspace
 from imputelab.dashboard.widgets.controls import whole
 from imputelab.dashboard.widgets.text import note
 from imputelab.files import frame_bytes
+from imputers.table.cells import Cells, CellState
 
 MARKED = "background-color: rgba(230, 159, 0, 0.4); font-weight: bold"
 MOST_SHOWN_CELLS = 10_000
@@ -64,6 +66,15 @@ def records(part: pd.DataFrame, marked: pd.DataFrame) -> Any:
     numbered = part.set_axis(pd.Index(part.index + 1, name="row"))
     styles = marked.set_axis(numbered.index).map({True: MARKED, False: ""}.get)
     return numbered.style.format(_cell, na_rep="").apply(lambda _: styles, axis=None)
+
+
+def with_reasons(part: pd.DataFrame, cells: Cells) -> pd.DataFrame:
+    """Rows of a table in which each blank that is no gap says why it stays."""
+    states = np.where(part.isna(), cells.states, CellState.KNOWN)
+    for state in map(CellState, np.unique(states).tolist()):
+        if state > CellState.COLUMN_LEFT:
+            part = part.astype(object).mask(states == state, f"({state.words})")
+    return part
 
 
 def page_of(space: Workspace, key: str, n_rows: int, n_columns: int) -> slice:

@@ -1,6 +1,6 @@
 """What a comparison will run: a preset, a grid of the user's own, or an experiment file."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -38,7 +38,7 @@ class Design:
     repeats: int
     seed: int
     ignore: tuple[str, ...]
-    target: str | None
+    target: Hashable | None
 
     def experiment(self, table: Loaded) -> Experiment:
         return Experiment.of(
@@ -75,8 +75,8 @@ def choose_experiment(space: Workspace) -> Design:
             with st.popover("Methods and grid" if name == "own" else "Methods"):
                 methods = _choose_methods(space, name)
                 grid = _choose_grid(space, name)
-            seed, ignore = space.gap_settings.seed, space.table.file.ignore
-            design = Design(methods, grid, repeats, seed, ignore, space.target)
+            seed, ignore = space.gap_settings.seed, tuple(space.table.named("passed"))
+            design = Design(methods, grid, repeats, seed, ignore, space.table.schema.class_column)
         with st.popover("Save or load"):
             _save_or_load(space, design)
     if cause := st.session_state.pop("experiment_refusal", None):
@@ -185,7 +185,7 @@ def _table_of(saved: Experiment, table: Loaded) -> Loaded:
     )
     if settings != table.file.settings:
         try:
-            table = replace(table.source, settings=settings).read()
+            table = replace(table.source, settings=settings).read().overruled_like(table)
         except InputError:
             saved.checked(table.frame)  # says that it is another table, which is the real cause
             raise

@@ -5,7 +5,7 @@ import streamlit as st
 
 from imputelab.dashboard.state.workspace import Workspace
 from imputelab.dashboard.views.data.reading import reread
-from imputelab.dashboard.widgets import controls, display
+from imputelab.dashboard.widgets import display
 from imputelab.dashboard.widgets.text import note, plain, say
 from imputelab.files import frame_bytes
 
@@ -60,9 +60,17 @@ def edit_roles(space: Workspace) -> None:
         _editor(listing, "roles", "Role", role, key=key, on_change=change)
     with right:
         if space.table.usable:
-            controls.select(space, "target", "Class column", space.table.usable, space.target)
+            _choose_class_column(space)
             note("The single-tree methods, ESI and LSI, grow their tree for the class column.")
         note("Double-click a role to change it. A column passed through is never used or filled.")
+
+
+def _choose_class_column(space: Workspace) -> None:
+    def change() -> None:
+        space.use_schema(space.table.schema.overruled(target=st.session_state["class_column"]))
+
+    st.session_state["class_column"] = space.table.schema.class_column
+    st.selectbox("Class column", space.table.usable, key="class_column", on_change=change)
 
 
 def edit_codes(space: Workspace) -> None:

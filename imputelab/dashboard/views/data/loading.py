@@ -1,5 +1,6 @@
 """Choosing a sample or a file, and a first look at it."""
 
+import pandas as pd
 import streamlit as st
 
 from evaluation.wording import count
@@ -111,10 +112,9 @@ def describe(space: Workspace) -> None:
 def preview(space: Workspace) -> None:
     file = space.table.file
     rows = display.page_of(space, "preview_row", *file.frame.shape)
-    part, kept = file.frame.iloc[rows], file.kept.iloc[rows]
-    gaps = part.isna() & ~kept
-    if kept.any(axis=None):
-        part = part.astype(object).mask(kept, "(kept as written)")
+    part, cells = file.frame.iloc[rows], space.table.cells.take(rows)
+    gaps = pd.DataFrame(cells.gaps, part.index, part.columns)
+    part = display.with_reasons(part, cells)
     st.dataframe(display.records(part, gaps), height=280, placeholder="")
     with st.container(horizontal=True, vertical_alignment="center"):
         display.download(

@@ -60,11 +60,11 @@ def choose_gaps(space: Workspace) -> None:
 
 
 def show_gaps(space: Workspace) -> None:
-    file, gaps = space.table.file, space.gaps
+    file, gaps, passed = space.table.file, space.gaps, space.table.named("passed")
 
     def study() -> tuple[Missingness, Diagnosis]:
         hidden = gaps.mask if gaps.ratio else None
-        return summarise(true_gaps(file), hidden), diagnose(gaps.table, file.ignore)
+        return summarise(true_gaps(file), hidden), diagnose(gaps.table, passed)
 
     result = at_once(space, Task("gaps", space.gap_settings, study, "Counting gaps"))
     if result is None:

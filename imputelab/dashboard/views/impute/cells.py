@@ -37,14 +37,15 @@ def true_against_filled(space: Workspace, trial: Trial) -> None:
 
 
 def filled_table(space: Workspace, trial: Trial) -> None:
-    filled, kept = trial.imputation.filled, space.table.file.kept
-    marked = filled & ~kept
+    marked = trial.imputation.filled
     left, right = st.columns([11, 9], gap="medium")
     with left.container(gap="xsmall"):
         only_filled = controls.toggle(space, "only_filled", "Only rows with filled cells", True)
         rows = np.flatnonzero(marked.any(axis=1) | (not only_filled))
         rows = rows[display.page_of(space, "filled_row", len(rows), marked.shape[1])]
-        part = trial.imputation.table.iloc[rows].mask(kept.iloc[rows])
+        part = display.with_reasons(
+            trial.imputation.table.iloc[rows], trial.imputation.cells.take(rows)
+        )
 
         def choose() -> None:
             for place, name in st.session_state["filled_table"].selection.cells:

@@ -87,7 +87,7 @@ def _rows(trial: Trial, row: int, column: Hashable, donors: Donors | None) -> No
 
 
 def _other_methods(space: Workspace, why: Explanation, row: int, truth: Any) -> None:
-    table, ignore, small = space.gaps.table, space.table.file.ignore, space.table.small
+    table, ignore, small = space.gaps.table, space.table.named("passed"), space.table.small
     methods = tuple(method_named(space, name) for name in PEERS)
     finding("What other methods put there")
     if not (small or st.toggle("Fit them on this large table", key="fit_peers")):

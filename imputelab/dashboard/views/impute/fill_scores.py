@@ -92,7 +92,9 @@ def categories(space: Workspace, trial: Trial) -> None:
         return
     left, right = st.columns([1, 3], vertical_alignment="bottom")
     with left:
-        column = controls.select(space, "category", "Column", list(scored.index), space.target)
+        column = controls.select(
+            space, "category", "Column", list(scored.index), space.table.schema.class_column
+        )
     row = scored.loc[column]
     with right:
         finding(

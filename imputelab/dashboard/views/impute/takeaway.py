@@ -57,7 +57,7 @@ def offer_trial(space: Workspace, trial: Trial) -> None:
     def write() -> bytes:
         extra = None
         if with_intervals and isinstance(imputer, Mosaic):
-            written = table.frame.isna() & ~table.file.kept
+            written = pd.DataFrame(table.cells.gaps, columns=table.frame.columns)
             written = written if cells is None else written | cells
             extra = interval_columns(imputer.uncertainty(trial.gaps.table), written)
         return filled_bytes(

@@ -30,7 +30,6 @@ def intervals(space: Workspace, trial: Trial) -> None:
         say(f"{mosaic.card.label} cannot say how sure it is. Mosaic, our own method, can.")
         st.button("Switch to Mosaic", on_click=controls.setter(space, method="mosaic"))
         return
-    kept = space.table.file.kept
 
     def assess() -> tuple[pd.DataFrame, pd.DataFrame]:
         with progress.span(0.0, 0.5):
@@ -39,7 +38,6 @@ def intervals(space: Workspace, trial: Trial) -> None:
             achieved = (
                 mosaic.coverage(trial.gaps.table, trial.truth) if trial.scores else pd.DataFrame()
             )
-        cells = cells[~kept.to_numpy()[cells["row"], kept.columns.get_indexer(cells["column"])]]
         return cells.assign(row=cells["row"] + 1).sort_values("doubt", ascending=False), achieved
 
     task = Task(
@@ -77,7 +75,7 @@ def intervals(space: Workspace, trial: Trial) -> None:
 
 def draws(space: Workspace, trial: Trial) -> None:
     table, gaps, seed = space.table, space.gaps, space.gap_settings.seed
-    ignore, label = table.file.ignore, trial.imputer.card.label
+    ignore, label = table.named("passed"), trial.imputer.card.label
     with st.container(horizontal=True, vertical_alignment="bottom"):
         times = controls.whole(space, "draws", "Draws", range(2, 51), 10, width=130)
         note(

@@ -76,6 +76,35 @@ def test_a_link_carries_table_reading_gaps_and_method(space):
     assert space.choices.items() <= other.choices.items()
 
 
+def test_a_change_of_schema_makes_results_stale_and_rehides(space):
+    before = space.key_for("fill", 0)
+    space.use_schema(space.table.schema.overruled(ignore=["weight"], leave=["horsepower"]))
+    space.catch_up()
+    assert space.key_for("fill", 0) != before
+    assert space.table.own_gaps == 0
+    assert space.gaps.mask["mpg"].any()
+    assert not space.gaps.mask["weight"].any()
+    space.use_schema(space.table.as_inferred().schema)
+    assert space.key_for("fill", 0) == before
+
+
+def test_changes_to_the_schema_outlast_another_reading(space):
+    load(space, Source.of_sample("pima"))
+    space.use_schema(space.table.schema.overruled(leave=["glucose"], target="age"))
+    load(space, Source("pima", ReadSettings(column_missing=(("insulin", "0"), ("glucose", "0")))))
+    assert (space.table.own_gaps, space.table.schema.class_column) == (374, "age")
+
+
+def test_a_link_of_the_first_release_sets_the_class_column(space):
+    query = 'sample=iris&target=petal_width&method=esi&reading={"ignore": ["sepal_width"]}'
+    links.follow(space, dict(parse_qsl(query)))
+    assert space.table.schema.class_column == "petal_width"
+    assert space.table.named("passed") == ["sepal_width"]
+    _, other = Store().create()
+    links.follow(other, dict(parse_qsl(links.query_for(space))))
+    assert other.table.key == space.table.key
+
+
 def test_no_word_of_an_upload_gets_into_a_link(space):
     load(space, upload())
     space.choices["column"] = "Gewicht"
