@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from imputelab.files.formats.archives import unpacked
+from imputelab.files.formats.base import Contents
 from imputelab.files.formats.grid import Grid, Kind
-from imputelab.files.formats.parquet import read_parquet
-from imputelab.files.formats.text.delimited import read_delimited
+from imputelab.files.formats.registry import filled_suffix, format_of
 from imputelab.files.formats.text.dialect import SPACES
-from imputelab.files.formats.workbook.sheets import read_workbook, workbook_format
 from imputelab.files.layout.finding import Layout, find_layout
 from imputelab.files.limits import LIMITS
-from imputelab.files.settings import Guesses, ReadSettings
-from imputelab.files.table import Format, Origin, TableFile
+from imputelab.files.settings import ReadSettings
+from imputelab.files.table import Origin, TableFile
 from imputelab.files.values.column_reader import ColumnReader, Reading
 from imputelab.files.values.numbers import decimal_shown
 from imputers import progress
@@ -26,76 +26,62 @@ from imputers.table.cells import CellState, MarkedCells
 from imputers.table.inference import infer_schema
 from imputers.table.kinds import kind_by_dtype
 from imputers.table.roles import Role
-from imputers.table.schema import Schema
+from imputers.table.schema import ColumnSchema, Schema
 
 _DECIMAL_SAMPLE = 200
-_NOT_TEXT_SUFFIXES = ("", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet")
 _GUESS_ALL = ReadSettings()
 
 
 def read_table(
     source: Path | str | bytes, settings: ReadSettings = _GUESS_ALL, *, name: str | None = None
 ) -> TableFile:
-    """Read delimited text, a workbook or Parquet, whichever the content turns out to be.
+    """Read a table from a file, in whichever format its content turns out to be.
 
     >>> table = read_table(b"town;height\\nBonn;1,80\\nGent;n/a\\nBonn;1,65\\n")
     >>> table.frame["height"].tolist(), table.guesses.decimal
     ([1.8, nan, 1.65], ',')
     """
     path = None if isinstance(source, bytes) else Path(source)
-    data = source if isinstance(source, bytes) else _load(Path(source))
-    LIMITS.check_bytes(len(data))
+    name = name or (path.name if path else "table")
+    whole = source if isinstance(source, bytes) else _load(Path(source))
+    LIMITS.check_bytes(len(whole))
+    data, own_name = unpacked(whole, name)
     if not data:
         raise InputError("The file is empty; choose one that holds a table.")
-    form: Format = "parquet" if data[:4] == b"PAR1" else workbook_format(data) or "text"
-    if settings.sheet and form in ("text", "parquet"):
-        raise InputError(f"The file is no workbook, so it has no sheet {settings.sheet!r}.")
-    declared: dict[int, Role] = {}
-    sheets: tuple[str, ...] = ()
-    notes: list[str] = []
+    form = format_of(data)
     with progress.span(0.0, 0.55, "Reading"):
-        if form == "parquet":
-            grid, layout, declared = read_parquet(data)
-            guesses = Guesses()
-        elif form == "text":
-            text = read_delimited(data, settings)
-            grid, guesses = text.grid, Guesses(text.encoding, text.separator)
-            if text.encoding == "cp1252" and not settings.encoding:
-                notes.append("Read as Windows-1252; if letters look wrong, name the encoding.")
-        else:
-            book = read_workbook(data, form, settings.sheet)
-            grid, guesses, sheets, notes = (
-                book.grid,
-                Guesses(sheet=book.sheet),
-                book.sheets,
-                book.notes,
-            )
-    if form != "parquet":
+        contents = form.read(data, settings)
+    if settings.sheet and not contents.sheets:
+        raise InputError(f"The file is no workbook, so it has no sheet {settings.sheet!r}.")
+    grid, guesses, notes = contents.grid, contents.guesses, list(contents.notes)
+    if contents.names is None:
         with progress.span(0.55, 0.6, "Reading"):
             layout = find_layout(grid, settings.header_row, aligned=guesses.separator != SPACES)
         header_row = 0 if layout.header is None else int(grid.lines[layout.header])
         guesses = replace(guesses, header_row=header_row)
+    else:
+        places = tuple(range(len(contents.names)))
+        layout = Layout(None, np.arange(len(grid)), places, contents.names)
     settings.check_columns(layout.names)
     shown = settings.decimal or _decimal_shown(grid, layout)
     decimal = shown or ("," if guesses.separator == ";" and _has_commas(grid, layout) else ".")
     with progress.span(0.6, 1.0, "Reading"):
-        readings = _read_columns(grid, layout, decimal, settings, declared)
+        readings = _read_columns(contents, layout, decimal, settings)
     notes += [*layout.notes, *(note for reading in readings for note in reading.notes)]
     if not shown:
         notes += _doubts(readings, decimal)
-    name = name or (path.name if path else "table")
     frame = pd.DataFrame({r.column.name: r.values for r in readings}, copy=False)
     return TableFile(
         name=name,
-        format=form,
-        suffix=_suffix(form, name),
-        digest=hashlib.sha256(data).hexdigest(),
+        format=form.name,
+        suffix=filled_suffix(form, own_name),
+        digest=hashlib.sha256(whole).hexdigest(),
         settings=settings,
-        guesses=replace(guesses, decimal=decimal if form == "text" else shown),
-        sheets=sheets,
+        guesses=replace(guesses, decimal=decimal if guesses.separator else shown),
+        sheets=contents.sheets,
         columns=tuple(reading.column for reading in readings),
         notes=tuple(notes),
-        schema=_schema(frame, readings),
+        schema=_schema(frame, readings, contents, layout),
         frame=frame,
         kept=pd.DataFrame({r.column.name: r.kept for r in readings}, copy=False),
         origin=_origin(data, grid, layout, readings),
@@ -103,18 +89,31 @@ def read_table(
     )
 
 
-def _schema(frame: pd.DataFrame, readings: list[Reading]) -> Schema:
-    passed = [
+def _schema(
+    frame: pd.DataFrame, readings: list[Reading], contents: Contents, layout: Layout
+) -> Schema:
+    declared: list[ColumnSchema] = [
         replace(kind_by_dtype(frame[r.column.name]), used=False, reason=r.column.reason)
         for r in readings
         if r.column.role == "passed"
     ]
+    for reading, place in zip(readings, layout.places, strict=True):
+        stated = contents.declared.get(place)
+        if stated and stated.order and reading.column.role == "categorical":
+            labels = set(reading.values.cat.categories)
+            order = tuple(label for label in stated.order if label in labels)
+            declared.append(replace(stated, name=reading.column.name, order=order))
     marks = [
         MarkedCells.of(frame, r.column.name, r.kept * np.int8(CellState.REMARK))
         for r in readings
         if r.kept.any()
     ]
-    return infer_schema(frame, declared=passed, marks=marks)
+    schema = infer_schema(frame, declared=declared, marks=marks)
+    described = (
+        replace(column, description=contents.descriptions.get(place, column.description))
+        for column, place in zip(schema.columns, layout.places, strict=True)
+    )
+    return replace(schema, columns=tuple(described))
 
 
 def _load(path: Path) -> bytes:
@@ -127,8 +126,9 @@ def _load(path: Path) -> bytes:
 
 
 def _read_columns(
-    grid: Grid, layout: Layout, decimal: str, settings: ReadSettings, declared: dict[int, Role]
+    contents: Contents, layout: Layout, decimal: str, settings: ReadSettings
 ) -> list[Reading]:
+    grid = contents.grid
     readings: list[Reading] = []
     columns = list(zip(layout.names, layout.headings, layout.places, strict=True))
     for name, heading, place in progress.each(columns):
@@ -137,8 +137,13 @@ def _read_columns(
         kinds = grid.kinds[place][layout.records] if place in grid.kinds else None
         # A blank name hints at an index only at the start of a header.
         heading = heading or (name if readings or layout.header is None else "")
-        reader = ColumnReader(name, heading, cells, kinds, decimal, settings)
-        readings.append(reader.read(declared.get(place)))
+        # What the file declares missing is so, unless the user keeps it.
+        codes = [(name, text) for text in contents.missing.get(place, ())]
+        codes = [code for code in codes if code not in settings.keep]
+        own = replace(settings, column_missing=(*settings.column_missing, *codes))
+        reader = ColumnReader(name, heading, cells, kinds, decimal, own)
+        stated = contents.declared.get(place)
+        readings.append(reader.read(Role(stated.role, stated.reason) if stated else None))
     pa.default_memory_pool().release_unused()
     return readings
 
@@ -188,10 +193,3 @@ def _origin(data: bytes, grid: Grid, layout: Layout, readings: list[Reading]) ->
         width=max(width, layout.places[-1] + 1),
         forms=tuple(reading.form for reading in readings),
     )
-
-
-def _suffix(form: Format, name: str) -> str:
-    if form == "text":
-        suffix = Path(name).suffix.lower()
-        return ".csv" if suffix in _NOT_TEXT_SUFFIXES else suffix
-    return ".xlsx" if form in ("xls", "ods") else f".{form}"

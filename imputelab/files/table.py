@@ -1,7 +1,6 @@
 """A file that has been read: its records, what was guessed, and the way back."""
 
 from dataclasses import dataclass, field
-from typing import Literal
 
 import pandas as pd
 
@@ -10,8 +9,6 @@ from imputelab.files.settings import Guesses, ReadSettings
 from imputelab.files.values.spelling import Spelling
 from imputers.table import roles
 from imputers.table.schema import Schema
-
-Format = Literal["text", "xlsx", "xlsm", "xls", "ods", "parquet"]
 
 
 @dataclass(frozen=True)
@@ -40,7 +37,7 @@ class Form:
 class Origin:
     """Where the frame's cells are in the file."""
 
-    data: bytes
+    data: bytes  # unpacked
     lines: Rows  # of each record, from 1: a line of text or a row of the sheet
     ends: Rows  # the last line of each record, since a quoted cell may span several
     header: tuple[int, int] | None  # its first and last line
@@ -53,7 +50,7 @@ class Origin:
 @dataclass(frozen=True, eq=False)
 class TableFile:
     name: str
-    format: Format
+    format: str  # its name in the table of formats
     suffix: str  # of the form in which it is written back
     digest: str  # SHA-256 of the file
     settings: ReadSettings

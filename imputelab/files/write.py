@@ -8,10 +8,10 @@ import pandas as pd
 from imputelab.files.fills import Fills
 from imputelab.files.formats.export import dotted, frame_bytes
 from imputelab.files.formats.grid import Kind, typed_value
-from imputelab.files.formats.parquet import filled_parquet, parquet_columns
-from imputelab.files.formats.text.patching import filled_text
-from imputelab.files.formats.workbook.patching import filled_workbook
-from imputelab.files.saving import TEXT_SUFFIXES, check_place, write_whole
+from imputelab.files.formats.parquet import parquet_columns
+from imputelab.files.formats.registry import FORMATS
+from imputelab.files.formats.text.format import TEXT
+from imputelab.files.saving import check_place, write_whole
 from imputelab.files.table import Form, TableFile
 from imputers import progress
 from imputers.errors import InputError
@@ -33,10 +33,9 @@ def filled_bytes(
     fills = Fills.of(table, filled, cells, mark, extra)
     suffix = dotted(suffix or table.suffix)
     with progress.span(0.0, 1.0, "Writing"):
-        if table.format == "text" and _stays_text(table, suffix):
-            return filled_text(table, fills)
-        if suffix == table.suffix:
-            return (filled_parquet if table.format == "parquet" else filled_workbook)(table, fills)
+        write_back = FORMATS[table.format].write_back
+        if write_back and (suffix == table.suffix or _stays_text(table, suffix)):
+            return write_back(table, fills)
         return _converted(table, fills, ".csv" if suffix in (".txt", ".data", ".dat") else suffix)
 
 
@@ -66,7 +65,7 @@ def _stays_text(table: TableFile, suffix: str) -> bool:
         ".tsv",
         True,
     )
-    return suffix == table.suffix or (suffix in TEXT_SUFFIXES and not swapped)
+    return table.format == TEXT.name and suffix in TEXT.suffixes and not swapped
 
 
 def _converted(table: TableFile, fills: Fills, suffix: str) -> bytes:

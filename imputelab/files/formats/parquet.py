@@ -12,19 +12,19 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from imputelab.files.fills import Fills
+from imputelab.files.formats.base import Contents, Format
 from imputelab.files.formats.export import arrow_of, parquet_bytes
 from imputelab.files.formats.grid import TEXT, Grid, Kind, trimmed
-from imputelab.files.layout.finding import Layout
 from imputelab.files.limits import LIMITS
+from imputelab.files.settings import ReadSettings
 from imputelab.files.table import TableFile
 from imputelab.files.values.spelling import Spelling
 from imputers import progress
 from imputers.errors import InputError
-from imputers.table.roles import Role
+from imputers.table.schema import ColumnSchema
 
 
-def read_parquet(data: bytes) -> tuple[Grid, Layout, dict[int, Role]]:
-    """The cells, their layout, and the roles that the file's types declare."""
+def read_parquet(data: bytes, settings: ReadSettings) -> Contents:
     with _refusing_damage():
         table = _load(data)
         if not table.num_rows or not table.num_columns:
@@ -36,16 +36,15 @@ def read_parquet(data: bytes) -> tuple[Grid, Layout, dict[int, Role]]:
         kind = _kind(field.type)
         kinds[place] = np.broadcast_to(np.int8(kind or Kind.TEXT), len(table))
         if field.name in index:
-            declared[place] = Role("passed", "the index")
+            declared[place] = ColumnSchema(field.name, "identifier", reason="the index")
         elif kind is None:
-            declared[place] = Role("passed", "neither numbers nor labels")
+            declared[place] = ColumnSchema(field.name, "text", reason="neither numbers nor labels")
         elif kind is Kind.TIME:
-            declared[place] = Role("passed", "dates or times")
+            declared[place] = ColumnSchema(field.name, "time", reason="dates or times")
         elif pa.types.is_dictionary(field.type):
-            declared[place] = Role("categorical")
-    rows = np.arange(len(table))
-    layout = Layout(None, rows, tuple(range(len(columns))), tuple(table.column_names))
-    return Grid(columns, rows + 1, kinds=kinds), layout, declared
+            declared[place] = ColumnSchema(field.name, "category")
+    grid = Grid(columns, np.arange(1, len(table) + 1), kinds=kinds)
+    return Contents(grid, names=tuple(table.column_names), declared=declared)
 
 
 def filled_parquet(table: TableFile, fills: Fills) -> bytes:
@@ -140,3 +139,12 @@ def _encoded_like(values: pa.Array, model: pa.DictionaryArray) -> pa.DictionaryA
     labels = pa.concat_arrays([model.dictionary.cast(values.type), values.drop_null()]).unique()
     codes = pc.index_in(values, labels).cast(model.type.index_type)
     return pa.DictionaryArray.from_arrays(codes, labels, ordered=model.type.ordered)
+
+
+PARQUET = Format(
+    name="parquet",
+    suffixes=(".parquet",),
+    detect=lambda data: data.startswith(b"PAR1"),
+    read=read_parquet,
+    write_back=filled_parquet,
+)

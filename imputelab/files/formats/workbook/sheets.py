@@ -6,7 +6,6 @@ import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 from xml.etree.ElementTree import ParseError
@@ -25,11 +24,11 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
+from imputelab.files.formats.base import Contents
 from imputelab.files.formats.grid import BLOCK_ROWS, Grid, Kind, columns_of
 from imputelab.files.formats.workbook import package
 from imputelab.files.limits import LIMITS
-from imputelab.files.settings import listed
-from imputelab.files.table import Format
+from imputelab.files.settings import Guesses, ReadSettings, listed
 from imputers import progress
 from imputers.errors import InputError
 
@@ -58,19 +57,9 @@ _ABOUT_THE_DATA = re.compile(
 _FEWEST_ROWS = 8
 
 
-@dataclass(frozen=True)
-class Book:
-    grid: Grid
-    sheet: str
-    sheets: tuple[str, ...]
-    notes: list[str]
-
-
-def workbook_format(data: bytes) -> Format | None:
+def workbook_kind(data: bytes) -> str | None:
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         return "xls"
-    if data.startswith(b"\x1f\x8b"):
-        raise InputError("The file is compressed; unpack it first.")
     if not data.startswith(b"PK\x03\x04"):
         return None
     with refusing_damage():
@@ -80,7 +69,7 @@ def workbook_format(data: bytes) -> Format | None:
             return "ods"
         if any(name.endswith("workbook.xml") for name in names):
             return "xlsm" if b"macroEnabled.main" in parts.read("[Content_Types].xml") else "xlsx"
-    raise InputError("The file is an archive, but no xlsx or ods; unpack it, or save it as xlsx.")
+    raise InputError("The file is a document, but no xlsx or ods; save the table as xlsx.")
 
 
 @contextmanager
@@ -96,7 +85,8 @@ def refusing_damage() -> Iterator[None]:
         raise InputError("The file is damaged, or no workbook; save it again as xlsx.") from None
 
 
-def read_workbook(data: bytes, form: Format, wanted: str | None) -> Book:
+def read_workbook(form: str, data: bytes, settings: ReadSettings) -> Contents:
+    wanted = settings.sheet
     with refusing_damage():
         with progress.span(0.0, 0.3):
             sheets = _Sheets(data, form)
@@ -116,7 +106,7 @@ def read_workbook(data: bytes, form: Format, wanted: str | None) -> Book:
         notes.append(
             "It is written back as xlsx: every sheet's values, but no formulas or formats."
         )
-    return Book(grid, name, sheets.names, notes)
+    return Contents(grid, guesses=Guesses(sheet=name), sheets=sheets.names, notes=tuple(notes))
 
 
 def rows_of(sheet: CalamineSheet) -> Iterator[list[Any]]:
@@ -128,7 +118,7 @@ def rows_of(sheet: CalamineSheet) -> Iterator[list[Any]]:
 
 
 class _Sheets:
-    def __init__(self, data: bytes, form: Format) -> None:
+    def __init__(self, data: bytes, form: str) -> None:
         self.package = package.open_package(data) if form in ("xlsx", "xlsm") else None
         self.surveys = package.survey_ods(package.open_package(data)) if form == "ods" else {}
         self.book = CalamineWorkbook.from_filelike(io.BytesIO(data))

@@ -85,7 +85,7 @@ def test_raw_fields_agree_with_the_csv_reader(record, separator):
         (bytes(range(256)) * 9, "not text"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\1", "not text"),
         (b"<!DOCTYPE html><table></table>", "web page"),
-        (b"\x1f\x8b\x08\0", "compressed"),
+        (b"\x1f\x8b\x08\0", "cut short"),
         (b'a,b\n1,2\n3,"x\n5,6\n', "line 3 never closes"),
         (b'a,b\n1,"x\n3,"y"\n5,6\n', "line 2 never closes"),
         (b'a,b\n1,"x\n' + b"5,6\n" * 50_000, "line 2 never closes"),

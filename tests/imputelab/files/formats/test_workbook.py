@@ -228,4 +228,4 @@ def test_an_empty_sheet_and_a_foreign_archive():
     with pytest.raises(InputError, match="empty"):
         read(workbook([]))
     with pytest.raises(InputError, match="archive"):
-        read(zipped({"table.csv": "a,b\n1,2\n"}))
+        read(zipped({"one.csv": "a,b\n1,2\n", "two.csv": "a,b\n1,2\n"}))

@@ -1,0 +1,36 @@
+"""What a file format must be able to do, and what its reader hands over."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from imputelab.files.fills import Fills
+from imputelab.files.formats.grid import Grid
+from imputelab.files.settings import Guesses, ReadSettings
+from imputelab.files.table import TableFile
+from imputers.table.schema import ColumnSchema
+
+
+@dataclass(frozen=True)
+class Contents:
+    """A file's cells, and what the file says of them. The mappings go by the grid's columns."""
+
+    grid: Grid
+    names: tuple[str, ...] | None = None  # if the format states them; then every row is a record
+    guesses: Guesses = field(default_factory=Guesses)
+    sheets: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    declared: Mapping[int, ColumnSchema] = field(default_factory=dict)  # kind, and any order
+    descriptions: Mapping[int, str] = field(default_factory=dict)
+    missing: Mapping[int, tuple[str, ...]] = field(default_factory=dict)  # texts declared as gaps
+
+
+@dataclass(frozen=True)
+class Format:
+    """One file format. To add one, define this in a module and list it in `registry.FORMATS`."""
+
+    name: str
+    suffixes: tuple[str, ...]  # of its files, the usual one first
+    detect: Callable[[bytes], bool]
+    read: Callable[[bytes, ReadSettings], Contents]
+    write_back: Callable[[TableFile, Fills], bytes] | None  # None: it is converted
+    saved_as: str | None = None  # the suffix of the filled file, if it cannot keep its own
