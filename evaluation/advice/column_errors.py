@@ -10,7 +10,7 @@ from evaluation.advice.course import YARDSTICK
 from evaluation.advice.evidence import ratio_by_row
 from evaluation.advice.race import FEWEST_CELLS, Race
 from evaluation.stats.paired import ALPHA, holm
-from evaluation.wording import number, percent
+from imputers.explaining.wording import number, percent
 from imputers.table.codecs import Floats
 from imputers.table.roles import Role
 

@@ -14,9 +14,9 @@ from evaluation.advice.course import YARDSTICK, rows_for, sample_of, usable
 from evaluation.advice.evidence import ratio_of
 from evaluation.parallel.threads import side_by_side
 from evaluation.stats.paired import ALPHA, holm, t_test
-from evaluation.wording import listed, percent, quoted
 from imputers import METHODS, InputError, make_imputer
 from imputers.baselines.design import one_hot
+from imputers.explaining.wording import listed, percent, quoted
 from imputers.table.codecs import Floats
 from imputers.table.encoding import Encoding
 from imputers.table.frames import as_floats

@@ -9,8 +9,8 @@ from evaluation.advice.column_errors import expected_skill
 from evaluation.advice.course import YARDSTICK
 from evaluation.advice.race import TIE_MARGIN, Race
 from evaluation.scoring.distribution import correlations
-from evaluation.wording import count, listed, percent, quoted
 from imputers import METHODS
+from imputers.explaining.wording import count, listed, percent, quoted
 
 LEAST_SHRINKAGE, LEAST_SHIFT = 0.05, 0.05
 FEW_CELLS = 50  # an error measured on these is itself uncertain by 20% or more

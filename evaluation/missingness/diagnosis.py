@@ -9,7 +9,7 @@ import pandas as pd
 
 from evaluation.missingness.little import LittleTest, on_numbers
 from evaluation.missingness.predictors import absence_predictors
-from evaluation.wording import count, p_text, percent, quoted
+from imputers.explaining.wording import count, p_text, percent, quoted
 from imputers.table.codecs import Floats
 from imputers.table.encoding import Encoding
 from imputers.table.inference import schema_for

@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.stats import hypergeom
 
-from evaluation.wording import quoted
+from imputers.explaining.wording import quoted
 from imputers.table.codecs import NumberColumn
 from imputers.table.encoding import Encoded, Encoding
 

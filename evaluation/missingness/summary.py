@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from evaluation.wording import count, listed, percent, quoted
 from imputers import progress
+from imputers.explaining.wording import count, listed, percent, quoted
 
 Counts = NDArray[np.int64]
 

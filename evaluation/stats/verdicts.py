@@ -8,7 +8,7 @@ from evaluation.comparison.candidates import method_label
 from evaluation.scoring.metrics import metric_of
 from evaluation.stats.paired import intervals, paired_tests
 from evaluation.stats.summaries import skipped, timings
-from evaluation.wording import listed
+from imputers.explaining.wording import listed
 
 
 @dataclass(frozen=True)

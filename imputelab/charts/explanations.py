@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from evaluation.wording import number, shorten
 from imputelab.charts.style import (
     BLUE,
     GREEN,
@@ -18,6 +17,7 @@ from imputelab.charts.style import (
     text,
 )
 from imputers.explaining.explanation import Clusters, Explanation, Term
+from imputers.explaining.wording import number, shorten
 from imputers.table.codecs import Floats
 
 MOST_BARS = 10

@@ -5,7 +5,6 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from evaluation.wording import shorten
 from imputelab.charts.style import (
     FILLED,
     GREY,
@@ -14,6 +13,7 @@ from imputelab.charts.style import (
     finish,
     text,
 )
+from imputers.explaining.wording import shorten
 
 MOST_POINTS = 2_000
 # Tiles are light in both themes, so that one ink reads on all of them.

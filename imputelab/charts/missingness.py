@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from evaluation.missingness import Missingness
-from evaluation.wording import shorten
 from imputelab.charts.style import BLUE, GREY, ORANGE, PURPLE, translucent
+from imputers.explaining.wording import shorten
 
 Spec = dict[str, Any]
 

@@ -7,10 +7,10 @@ import numpy as np
 import plotly.graph_objects as go
 from plotly.colors import sample_colorscale
 
-from evaluation.wording import count, shorten
 from imputelab.charts.style import CATEGORY_COLOURS, FAINT, ORANGE, finish, text
 from imputers.explaining.explanation import TreePath
 from imputers.explaining.tree_view import TreeView
+from imputers.explaining.wording import count, shorten
 
 ROW_HEIGHT = 36
 MOST_DEPTH = 6

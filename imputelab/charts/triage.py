@@ -8,8 +8,8 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from evaluation.advice import Downstream
-from evaluation.wording import shorten
 from imputelab.charts import style
+from imputers.explaining.wording import shorten
 
 SKILL = "Skill: share of the mean's or mode's squared error removed"
 LINE = 24  # pixels

@@ -3,8 +3,8 @@
 import pandas as pd
 import plotly.graph_objects as go
 
-from evaluation.wording import shorten
 from imputelab.charts.style import BLUE, GREY, ORANGE, finish, text
+from imputers.explaining.wording import shorten
 
 KINDS = {
     "numbers": ("intervals for numbers", BLUE, "circle"),

@@ -8,12 +8,12 @@ import numpy as np
 
 from evaluation.comparison.candidates import split_label
 from evaluation.inference.pooling import draw_seeds
-from evaluation.wording import count
 from imputelab.cli.tables import open_table, path_of, settings_of, tell_notes
 from imputelab.cli.terminal import note, progress_bar, say
 from imputelab.files import TableFile, check_destination, write_filled
 from imputelab.workflows.interval_columns import interval_columns
 from imputers import Imputation, InputError, Mosaic, make_imputer, progress
+from imputers.explaining.wording import count
 
 
 def run(

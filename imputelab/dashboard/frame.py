@@ -6,7 +6,6 @@ from pathlib import Path
 
 import streamlit as st
 
-from evaluation.wording import count
 from imputelab.dashboard.jobs.running import watch
 from imputelab.dashboard.state import links
 from imputelab.dashboard.state.loaded import first_file
@@ -15,6 +14,7 @@ from imputelab.dashboard.state.workspace import READING, Workspace
 from imputelab.dashboard.widgets.text import caution, note, plain, refusal
 from imputelab.warmup import warm_up_in_background
 from imputers import InputError
+from imputers.explaining.wording import count
 
 # Each page's script, icon and the question that it answers.
 PAGES = {

@@ -12,9 +12,9 @@ from plotly.offline import get_plotlyjs
 
 from evaluation.advice import Triage
 from evaluation.missingness import Missingness, diagnose, summarise
-from evaluation.wording import number, percent
 from imputelab.charts.triage import columns_chart, downstream_chart, standings_chart
 from imputers import METHODS
+from imputers.explaining.wording import number, percent
 
 
 def render_report(

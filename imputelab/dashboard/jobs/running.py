@@ -7,11 +7,11 @@ from typing import Any, Generic
 
 import streamlit as st
 
-from evaluation.wording import duration
 from imputelab.dashboard.jobs.job import Job, Result
 from imputelab.dashboard.state.store import STORE
 from imputelab.dashboard.state.workspace import Workspace
 from imputelab.dashboard.widgets.text import caution, note, plain, refusal
+from imputers.explaining.wording import duration
 
 # Work that ends this soon is drawn in the same run, with no progress bar flashing by.
 BRIEF_SECONDS = 1.0

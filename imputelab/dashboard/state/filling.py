@@ -7,7 +7,6 @@ import streamlit as st
 
 from evaluation import estimate_seconds
 from evaluation.scoring.trial import Trial, run_trial
-from evaluation.wording import count
 from imputelab.charts.style import method_label
 from imputelab.dashboard.frame import link_to
 from imputelab.dashboard.jobs.running import Task, at_once
@@ -16,6 +15,7 @@ from imputelab.dashboard.widgets import controls
 from imputelab.dashboard.widgets.text import caution, flag, note, say
 from imputers import METHODS, Imputer, make_imputer
 from imputers.card import Setting
+from imputers.explaining.wording import count
 
 FIRST_METHOD = "edi"
 

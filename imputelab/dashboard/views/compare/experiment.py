@@ -9,7 +9,6 @@ import streamlit as st
 from evaluation import MECHANISMS, MODELS, PATTERNS, PRESETS, Experiment, Grid, estimate_seconds
 from evaluation.comparison.candidates import candidates_of, variants
 from evaluation.parallel.processes import default_workers
-from evaluation.wording import count
 from imputelab.charts.style import method_label
 from imputelab.dashboard.jobs.running import Task
 from imputelab.dashboard.state.gap_settings import MOST_PERCENT
@@ -19,6 +18,7 @@ from imputelab.dashboard.widgets import controls, display
 from imputelab.dashboard.widgets.text import note, refusal
 from imputelab.files.entries import entries_of, settings_from
 from imputers import METHODS, InputError, KMeansImputer
+from imputers.explaining.wording import count
 
 DESIGNS = {
     "current": "The gaps in use",

@@ -8,7 +8,6 @@ import streamlit as st
 import evaluation
 from evaluation import METRICS, Verdict
 from evaluation.stats.paired import ALPHA
-from evaluation.wording import count, number
 from imputelab.charts import comparisons
 from imputelab.charts.style import method_label
 from imputelab.dashboard.state.workspace import Workspace
@@ -17,6 +16,7 @@ from imputelab.dashboard.widgets import controls, display
 from imputelab.dashboard.widgets.text import finding, note, say
 from imputelab.files import frame_bytes
 from imputers import METHODS
+from imputers.explaining.wording import count, number
 
 MOST_COMBINATIONS = 12
 AXES = {"ratio": "Ratio", "model": "Model", "pattern": "Pattern", "mechanism": "Mechanism"}

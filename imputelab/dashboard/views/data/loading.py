@@ -3,7 +3,6 @@
 import pandas as pd
 import streamlit as st
 
-from evaluation.wording import count
 from imputelab.dashboard.frame import link_to
 from imputelab.dashboard.jobs.running import BRIEF_SECONDS, watch
 from imputelab.dashboard.state.loaded import Source
@@ -16,6 +15,7 @@ from imputelab.files import ReadSettings, frame_bytes
 from imputelab.files.values.column_reader import SUSPECT_NOTE
 from imputelab.samples import SAMPLES
 from imputers import InputError
+from imputers.explaining.wording import count
 
 # A table in memory, with the file that it came from, against the file alone.
 BYTES_PER_FILE_BYTE = 3

@@ -10,7 +10,6 @@ import streamlit as st
 from evaluation import estimate_seconds
 from evaluation.scoring.peers import PEERS, fit_peers, peer_values
 from evaluation.scoring.trial import Trial
-from evaluation.wording import number
 from imputelab.charts import explanations, trees
 from imputelab.charts.style import method_label
 from imputelab.dashboard.jobs.running import Task, at_once
@@ -20,6 +19,7 @@ from imputelab.dashboard.widgets import display
 from imputelab.dashboard.widgets.text import finding, flag, note, say
 from imputers import Explanation, TreeImputer
 from imputers.explaining.explanation import ROUNDING, Donors
+from imputers.explaining.wording import number
 
 MOST_DONORS_SHOWN = 200
 

@@ -5,12 +5,12 @@ import streamlit as st
 
 from evaluation import METRICS, confusion
 from evaluation.scoring.trial import Trial
-from evaluation.wording import count, number
 from imputelab.charts import fills
 from imputelab.dashboard.state.filling import offer_to_hide, show_fallbacks
 from imputelab.dashboard.state.workspace import Workspace
 from imputelab.dashboard.widgets import controls, display
 from imputelab.dashboard.widgets.text import finding, note, say
+from imputers.explaining.wording import count, number
 
 
 def headline(space: Workspace, trial: Trial) -> None:

@@ -4,7 +4,6 @@ import numpy as np
 import streamlit as st
 
 from evaluation.scoring.trial import Trial
-from evaluation.wording import count
 from imputelab.charts.kmeans_run import MOST_POINTS, kmeans_film
 from imputelab.dashboard.jobs.running import Task, at_once
 from imputelab.dashboard.state.filling import method_named
@@ -12,6 +11,7 @@ from imputelab.dashboard.state.workspace import Workspace
 from imputelab.dashboard.widgets import controls, display
 from imputelab.dashboard.widgets.text import finding, note, say
 from imputers import METHODS, ClusterHistory, KMeansImputer
+from imputers.explaining.wording import count
 
 # A history holds every incomplete row at every step.
 MOST_CELLS = 30_000

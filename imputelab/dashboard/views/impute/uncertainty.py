@@ -10,7 +10,6 @@ import streamlit as st
 from evaluation import estimate_seconds
 from evaluation.inference.pooling import multiple_imputations, pooled_means
 from evaluation.scoring.trial import Trial
-from evaluation.wording import count, number
 from imputelab.charts import uncertainty as charts
 from imputelab.dashboard.jobs.running import Task, at_once, on_request
 from imputelab.dashboard.state.workspace import Workspace
@@ -19,6 +18,7 @@ from imputelab.dashboard.widgets.text import finding, note, say
 from imputelab.files import TableFile, filled_bytes
 from imputelab.workflows.recipes import filled_name
 from imputers import InputError, Mosaic, progress
+from imputers.explaining.wording import count, number
 
 MOST_LISTED = 500
 MOST_DRAWN_CELLS = 50_000_000

@@ -4,13 +4,13 @@ import pandas as pd
 import streamlit as st
 
 from evaluation.scoring import segments
-from evaluation.wording import count, shorten
 from imputelab.charts import fills, trees
 from imputelab.dashboard.state.filling import method_named, trial_of
 from imputelab.dashboard.state.workspace import Workspace
 from imputelab.dashboard.widgets import controls, display
 from imputelab.dashboard.widgets.text import finding, note, say
 from imputers import TreeImputer, TreeView
+from imputers.explaining.wording import count, shorten
 
 MOST_CORRELATED = 8
 MOST_SEGMENTS = 200

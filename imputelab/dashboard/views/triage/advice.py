@@ -4,7 +4,6 @@ import pandas as pd
 import streamlit as st
 
 from evaluation.advice import Downstream, Triage
-from evaluation.wording import count
 from imputelab.charts import triage as charts
 from imputelab.dashboard.jobs.job import publish
 from imputelab.dashboard.jobs.running import Task
@@ -16,6 +15,7 @@ from imputelab.files import filled_bytes
 from imputelab.workflows.recipes import Recipe, filled_name
 from imputelab.workflows.triage import Triaged
 from imputers import METHODS
+from imputers.explaining.wording import count
 
 NO_OUTCOME = ""
 COLUMNS = {
