@@ -5,6 +5,7 @@ from imputers.baselines.central import Mean, Median
 from imputers.baselines.forest import Forest
 from imputers.baselines.iterative import Iterative
 from imputers.baselines.knn import KNN
+from imputers.baselines.neighbouring import LOCF, GroupMean, Interpolate
 from imputers.c45.classifier import C45Classifier
 from imputers.errors import InputError
 from imputers.explaining.explanation import Explanation
@@ -20,7 +21,7 @@ from imputers.regression.iblls import IBLLS
 from imputers.results import Imputation
 from imputers.table.cells import CellState
 from imputers.table.inference import infer_schema
-from imputers.table.schema import ColumnSchema, Schema
+from imputers.table.schema import ROW_ORDER, ColumnSchema, Schema
 from imputers.trees.base import TreeImputer
 from imputers.trees.dmi import DMI
 from imputers.trees.edi import EDI
@@ -38,18 +39,22 @@ __all__ = [
     "IBLLS",
     "KNN",
     "LDI",
+    "LOCF",
     "LSI",
     "MCI",
     "METHODS",
+    "ROW_ORDER",
     "C45Classifier",
     "CellState",
     "ClusterHistory",
     "ColumnSchema",
     "Explanation",
     "Forest",
+    "GroupMean",
     "Imputation",
     "Imputer",
     "InputError",
+    "Interpolate",
     "Iterative",
     "KMeansImputer",
     "Mean",

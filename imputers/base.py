@@ -24,6 +24,7 @@ from imputers.table.codecs import NumberColumn
 from imputers.table.encoding import Encoded, Encoding
 from imputers.table.frames import as_frame, is_frame, like_original
 from imputers.table.inference import schema_for
+from imputers.table.ordering import Ordering
 from imputers.table.schema import Schema
 
 Class = TypeVar("Class", bound=type)
@@ -55,11 +56,18 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC):
 
     @abstractmethod
     def _fill(self, table: Encoded) -> Fill:
-        """Fill every unknown cell of these rows, each row on its own, leaving `table` as it is."""
+        """Fill every unknown cell of these rows, leaving `table` as it is.
+
+        Each row is filled on its own, unless `table.ordering` is set: then it is the whole table.
+        """
 
     @abstractmethod
     def _explain(self, row: Encoded, index: int) -> Reasons:
         """Retrace the fill of column `index` in a one-row table."""
+
+    def _explain_among(self, table: Encoded, row: int, index: int) -> Reasons:
+        """Retrace one fill in a whole table with its ordering."""
+        return self._explain(table.take(np.array([row])), index)
 
     @one_thread()
     def fit(self, X: Any, y: Any = None) -> Self:
@@ -76,7 +84,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC):
         schema = schema_for(frame, self.schema, **self._shorthands())
         self.encoding_ = Encoding.learn(frame, schema, self.match_precision)
         if self.encoding_.columns:
-            self._fit(self.encoding_.encode(frame))
+            self._fit(self._encode(frame))
         return self
 
     def transform(self, X: Any) -> Any:
@@ -98,7 +106,9 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC):
         cells = self.encoding_.cells(frame)
         gaps = cells.gaps
         rows = np.flatnonzero(gaps.any(axis=1))
-        encoded = self.encoding_.encode(frame.iloc[rows], cells.take(rows))
+        if len(rows) and self._uses_other_rows():
+            rows = np.arange(len(frame))
+        encoded = self._encode(frame.iloc[rows], cells.take(rows))
         fill = self._fill(encoded) if len(rows) else Fill(encoded)
         table = self.encoding_.decode(frame, gaps, rows, fill.table)
         if isinstance(X, pd.DataFrame):
@@ -126,16 +136,30 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC):
             state = CellState(states[row])
             why = "has a value" if state is CellState.KNOWN else f"is left as it is ({state.words})"
             raise InputError(f"Row {row} {why} in {column!r}; only a gap can be explained.")
-        encoded = self.encoding_.encode(frame.iloc[[row]])
-        if getattr(self, "draw", False):
-            twins = twins_of_last(self.encoding_.encode(frame.iloc[np.flatnonzero(gaps)]))
-            encoded = replace(encoded, twins_before=twins)
-        reasons = self._explain(encoded, index)
+        if self._uses_other_rows():
+            reasons = self._explain_among(self._encode(frame), row, index)
+        else:
+            encoded = self._encode(frame.iloc[[row]])
+            if getattr(self, "draw", False):
+                twins = twins_of_last(self._encode(frame.iloc[np.flatnonzero(gaps)]))
+                encoded = replace(encoded, twins_before=twins)
+            reasons = self._explain(encoded, index)
         if isinstance(target, NumberColumn):
             reasons, value = _with_finish(reasons, target)
         else:
             value = max(reasons.votes, key=lambda vote: vote.amount).label
         return Explanation(**vars(reasons), column=column, value=value)
+
+    def _uses_other_rows(self) -> bool:
+        schema = self.encoding_.schema
+        ordered = schema.timed or schema.grouped
+        return self.card.uses_ordering and ordered and self.card.applies_to(schema)
+
+    def _encode(self, frame: pd.DataFrame, cells: Cells | None = None) -> Encoded:
+        table = self.encoding_.encode(frame, cells)
+        if not self._uses_other_rows():
+            return table
+        return replace(table, ordering=Ordering.of(frame, self.encoding_.schema))
 
     def _shorthands(self) -> dict[str, Any]:
         """The settings that overrule the schema."""

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from imputers.table.schema import Schema
+
 Family = Literal["baseline", "k-means", "regression", "trees", "ours"]
 
 
@@ -29,3 +31,9 @@ class Card:
     fails: str
     source: str
     settings: tuple[Setting, ...] = ()
+    uses_ordering: bool = False  # it fills from other rows, by the schema's time and group
+    needs: Literal["time", "group"] | None = None  # without which it is no more than the mean
+
+    def applies_to(self, schema: Schema) -> bool:
+        """Whether a table has what the method needs."""
+        return {"time": schema.timed, "group": schema.grouped, None: True}[self.needs]

@@ -7,6 +7,7 @@ from imputers.baselines.central import Mean, Median
 from imputers.baselines.forest import Forest
 from imputers.baselines.iterative import Iterative
 from imputers.baselines.knn import KNN
+from imputers.baselines.neighbouring import LOCF, GroupMean, Interpolate
 from imputers.errors import InputError
 from imputers.kmeans.ci import CI
 from imputers.kmeans.emci import EMCI
@@ -36,6 +37,9 @@ METHODS: dict[str, type[Imputer]] = {
     "knn": KNN,
     "iterative": Iterative,
     "forest": Forest,
+    "interpolate": Interpolate,
+    "locf": LOCF,
+    "group_mean": GroupMean,
     "mosaic": Mosaic,
 }
 

@@ -20,7 +20,7 @@ _SHADES = {
     "k-means": ("#EDB120", "#E0810F", "#C9500A"),
     "regression": ("#3CC2A0", "#0E8A6A"),
     "trees": ("#74C4F0", "#1F6FD6", "#3FA0DE", "#6A5FD8", "#A39CF0"),
-    "baseline": (GREY, "#AEB2BA", "#B09778", "#6B7684", "#8C6D4B"),
+    "baseline": (GREY, "#AEB2BA", "#B09778", "#6B7684", "#8C6D4B", "#5E8F8C", "#9A8FA8", "#8F9A5B"),
     "ours": ("#D6409F",),
 }
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "triangle-down")

@@ -1,6 +1,7 @@
 """One value for a whole column. It ignores the rest of the row, and shrinks the spread."""
 
 from abc import abstractmethod
+from typing import ClassVar
 
 import numpy as np
 
@@ -36,6 +37,8 @@ def votes_for(column: CategoryColumn, shares: Floats) -> tuple[Term, ...]:
 
 
 class CentralValue(Imputer):
+    statistic: ClassVar[str]
+
     @abstractmethod
     def _centres(self, numbers: Floats) -> Floats: ...
 
@@ -47,7 +50,7 @@ class CentralValue(Imputer):
         return Fill(fill_centres(table, self.centres_, self.shares_))
 
     def _explain(self, row: Encoded, index: int) -> Reasons:
-        column, name = self.encoding_.columns[index], self.card.label.lower()
+        column, name = self.encoding_.columns[index], self.statistic
         if isinstance(column, CategoryColumn):
             return Reasons(
                 summary="This is the column's commonest category, whatever else the row holds.",
@@ -60,6 +63,7 @@ class CentralValue(Imputer):
 
 
 class Mean(CentralValue):
+    statistic = "mean"
     card = Card(
         label="Mean",
         title="Column mean, or mode",
@@ -76,6 +80,7 @@ class Mean(CentralValue):
 
 
 class Median(CentralValue):
+    statistic = "median"
     card = Card(
         label="Median",
         title="Column median, or mode",

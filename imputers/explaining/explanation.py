@@ -41,6 +41,16 @@ class Donors:
 
 
 @dataclass(frozen=True)
+class Neighbour:
+    """A known cell of the same column that the value came from."""
+
+    row: int  # a position in the table given to `explain`
+    relation: str  # "before", "after", "same group", "a season earlier", ...
+    value: Any
+    weight: float | None = None  # its share of the value, where the method is that simple
+
+
+@dataclass(frozen=True)
 class TreePath:
     tree: Hashable  # the column whose tree was walked
     nodes: tuple[int, ...]  # every node that the row visited, the root first
@@ -62,6 +72,7 @@ class Reasons:
     votes: tuple[Term, ...] = ()  # shares; the first of the largest is the value
     clusters: Clusters | None = None
     donors: Donors | None = None
+    neighbours: tuple[Neighbour, ...] = ()
     path: TreePath | None = None
     layers: tuple[Layer, ...] = ()
     plausible: Floats | None = None  # draws of a number

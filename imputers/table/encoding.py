@@ -1,7 +1,7 @@
 """A table as the methods see it, and the way there and back."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -12,6 +12,7 @@ from imputers.errors import InputError
 from imputers.table.cells import Cells, CellState
 from imputers.table.codecs import CategoryColumn, Codes, Floats, NumberColumn
 from imputers.table.kinds import NO_VALUE
+from imputers.table.ordering import Ordering
 from imputers.table.schema import Schema
 
 
@@ -23,6 +24,7 @@ class Encoded:
     codes: Codes  # C-contiguous; -1 where unknown
     n_levels: Codes  # categories in each column of `codes`
     twins_before: int = 0  # for a row taken out to be explained: identical rows above it
+    ordering: Ordering | None = None  # for a method that uses time or groups, if there are any
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -38,11 +40,22 @@ class Encoded:
     def unknown(self) -> NDArray[np.bool_]:
         return np.hstack([np.isnan(self.numbers), self.codes < 0])
 
+    def column(self, index: int) -> NDArray[Any]:
+        """A column's numbers or codes, as a view."""
+        label = index - self.n_numbers
+        return self.numbers[:, index] if label < 0 else self.codes[:, label]
+
+    def known(self, index: int) -> NDArray[np.bool_]:
+        """The rows that have a value in a column."""
+        values = self.column(index)
+        return ~np.isnan(values) if index < self.n_numbers else values >= 0
+
     def take(self, rows: NDArray[Any] | slice) -> "Encoded":
-        return Encoded(self.numbers[rows], self.codes[rows], self.n_levels)
+        ordering = self.ordering and self.ordering.take(rows)
+        return Encoded(self.numbers[rows], self.codes[rows], self.n_levels, ordering=ordering)
 
     def copy(self) -> "Encoded":
-        return Encoded(self.numbers.copy(), self.codes.copy(), self.n_levels)
+        return replace(self, numbers=self.numbers.copy(), codes=self.codes.copy())
 
 
 @dataclass(frozen=True)

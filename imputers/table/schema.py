@@ -22,6 +22,7 @@ ROLES: dict[Kind, Role] = {
     "category": "categorical",
 }
 IGNORED, LEFT_ON_REQUEST = "ignored", "left on request"
+ROW_ORDER = "(row order)"  # in place of a time column
 
 
 @dataclass(frozen=True)
@@ -96,6 +97,10 @@ class Schema:
         The column that orders the rows, or those that do so together, such as year and month.
     group : hashable, optional
         The column that says which rows belong together.
+    row_order : bool
+        Whether the rows are evenly spaced in time as they stand. It counts only without `time`.
+    time_evidence, group_evidence : str
+        A sentence on what was seen, if the time (or the row order) or the group was inferred.
     findings : tuple of Finding
         Cells that are set aside, and rules between columns.
     marks : tuple of MarkedCells
@@ -113,6 +118,9 @@ class Schema:
     target: Hashable | None = None
     time: tuple[Hashable, ...] = ()
     group: Hashable | None = None
+    row_order: bool = False
+    time_evidence: str = ""
+    group_evidence: str = ""
     findings: tuple[Finding, ...] = ()
     marks: tuple[MarkedCells, ...] = field(default=(), repr=False, compare=False)
 
@@ -129,6 +137,16 @@ class Schema:
     def names(self) -> tuple[Hashable, ...]:
         """The columns' names, in order."""
         return tuple(column.name for column in self.columns)
+
+    @property
+    def timed(self) -> bool:
+        """Whether the rows have an order in time."""
+        return bool(self.time) or self.row_order
+
+    @property
+    def grouped(self) -> bool:
+        """Whether the rows belong to groups."""
+        return self.group is not None
 
     @property
     def class_column(self) -> Hashable | None:
@@ -168,11 +186,14 @@ class Schema:
                 schema = schema.with_column(name, used=False, reason=IGNORED)
         if target is not None:
             schema = replace(schema, target=self[target].name)
-        if group is not None:
-            schema = replace(schema, group=self[group].name)
-        if time is not None:
+        if group is not None and group != self.group:
+            schema = replace(schema, group=self[group].name, group_evidence="")
+        if time == ROW_ORDER:
+            schema = replace(schema, time=(), row_order=True, time_evidence="")
+        elif time is not None:
             parts = time if isinstance(time, list | tuple) else [time]
-            schema = replace(schema, time=self._known(parts, "order the rows by"))
+            names = self._known(parts, "order the rows by")
+            schema = replace(schema, time=names, row_order=False, time_evidence="")
         return schema
 
     def matched_to(self, frame: pd.DataFrame) -> Self:
