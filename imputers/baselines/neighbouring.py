@@ -44,10 +44,10 @@ class AlongTime(Mean):
             before, after, share = self._sources(table, index, gaps)
             found = (before >= 0) | (after >= 0)
             values[gaps[found]] = ((1 - share) * values[before] + share * values[after])[found]
-            fallbacks[EMPTY_SERIES] += np.sum(~found)
-            fallbacks[self.none_before] += np.sum(found & (before < 0))
+            fallbacks[EMPTY_SERIES] += int(np.sum(~found))
+            fallbacks[self.none_before] += int(np.sum(found & (before < 0)))
             if self.none_after:
-                fallbacks[self.none_after] += np.sum(found & (after < 0))
+                fallbacks[self.none_after] += int(np.sum(found & (after < 0)))
         return Fill(filled, dict(fallbacks))
 
     def _explain(self, row: Encoded, index: int) -> Reasons:
@@ -220,7 +220,7 @@ class GroupMean(Mean):
             typical = sums[:, 0] / counts.clip(1) if index < table.n_numbers else sums.argmax(1)
             found = unknown[:, index] & (counts[groups] > 0)
             filled.column(index)[found] = typical[groups[found]]
-            missed += np.sum(unknown[:, index] & ~found)
+            missed += int(np.sum(unknown[:, index] & ~found))
         return Fill(filled, {EMPTY_GROUP: missed})
 
     def _explain(self, row: Encoded, index: int) -> Reasons:
