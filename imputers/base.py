@@ -19,6 +19,7 @@ from imputers.explaining.explanation import BOUNDING, ROUNDING, Explanation, Rea
 from imputers.numerics.randomness import twins_of_last
 from imputers.numerics.threads import one_thread
 from imputers.results import Fill, Imputation
+from imputers.table.account import Account
 from imputers.table.cells import Cells, CellState
 from imputers.table.codecs import NumberColumn
 from imputers.table.encoding import Encoded, Encoding
@@ -118,6 +119,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC):
             filled=pd.DataFrame(gaps, table.index, table.columns),
             left=table.isna(),
             cells=cells,
+            account=Account.of(self.encoding_.schema, cells),
             fallbacks={cause: int(count) for cause, count in fill.fallbacks.items() if count},
             notes=self._notes(cells),
         )

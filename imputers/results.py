@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from imputers.table.account import Account
 from imputers.table.cells import Cells
 from imputers.table.encoding import Encoded
 
@@ -25,5 +26,6 @@ class Imputation:
     filled: pd.DataFrame  # True at the cells that were filled
     left: pd.DataFrame  # True at the cells that are still blank
     cells: Cells  # what each cell was, and so why any was left
+    account: Account
     fallbacks: dict[str, int]  # cells filled in another way than the method's own, by cause
     notes: tuple[str, ...]  # a sentence for each column with gaps left or values unused

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from imputers.errors import InputError
 from imputers.table.cells import Cells, CellState
 from imputers.table.codecs import CategoryColumn, Codes, Floats, NumberColumn
-from imputers.table.kinds import NO_VALUE
 from imputers.table.ordering import Ordering
+from imputers.table.kinds import MAX_CATEGORIES, NO_VALUE, TOO_MANY_LABELS
 from imputers.table.schema import Schema
 
 
@@ -80,7 +80,11 @@ class Encoding:
                 numbers.append(NumberColumn.learn(column, position, match_precision))
             else:
                 order = about.order if about.kind == "ordered" else ()
-                categories.append(CategoryColumn.learn(column, position, order))
+                category = CategoryColumn.learn(column, position, order)
+                if len(category.labels) > MAX_CATEGORIES:
+                    passed[position] = TOO_MANY_LABELS
+                else:
+                    categories.append(category)
         return cls(schema, tuple(numbers), tuple(categories), passed)
 
     @property

@@ -6,10 +6,15 @@ from typing import Any
 import pandas as pd
 
 from imputers.errors import InputError
-from imputers.table.cells import MarkedCells
+from imputers.explaining.wording import count, quoted
+from imputers.table.cells import Cells, CellState, MarkedCells
+from imputers.table.exclusions.far_out import find_far_out
+from imputers.table.exclusions.gates import find_blanks_by_design
 from imputers.table.frames import as_frame
 from imputers.table.kinds import kind_by_dtype
-from imputers.table.schema import ColumnSchema, Schema
+from imputers.table.schema import IGNORED, LEFT_ON_REQUEST, ColumnSchema, Schema
+
+MOST_BLANK, NEARLY_EMPTY = 0.75, "nearly empty"
 
 
 def infer_schema(
@@ -36,7 +41,38 @@ def infer_schema(
     """
     frame, given = as_frame(table), {column.name: column for column in declared}
     columns = (given.get(name) or kind_by_dtype(column) for name, column in frame.items())
-    return Schema(tuple(columns), marks=tuple(marks))
+    schema = Schema(tuple(columns), marks=tuple(marks))
+    if len(set(schema.names)) < len(schema.names):
+        return schema  # a finding could not say which column it means
+    schema = schema.with_findings(find_far_out(frame, schema, schema.cells(frame)))
+    schema = schema.with_findings(find_blanks_by_design(frame, schema, schema.cells(frame)))
+    return _without_nearly_empty(schema, schema.cells(frame))
+
+
+def _without_nearly_empty(schema: Schema, cells: Cells) -> Schema:
+    """Leave the columns in which too little is known to vouch for the rest."""
+    counts = cells.counts()
+    for name, gaps, known in counts[[CellState.GAP, CellState.KNOWN]].itertuples():
+        if gaps > MOST_BLANK * (gaps + known) and known:
+            evidence = (
+                f"{quoted(name)} is blank in {gaps:,} of {count(gaps + known, 'row')}, which "
+                "leaves too little to vouch for a fill."
+            )
+            schema = schema.with_column(name, filled=False, reason=NEARLY_EMPTY, evidence=evidence)
+    return schema
+
+
+def filling_everything(schema: Schema, frame: pd.DataFrame) -> Schema:
+    """The schema, overruled to fill every blank that can be, except in columns left on request."""
+    wanted = [
+        about.name
+        for about, (_, column) in zip(schema.columns, frame.items(), strict=True)
+        if about.reason not in (IGNORED, LEFT_ON_REQUEST)
+        and about.kind != "time"
+        and column.hasnans
+        and (about.used or kind_by_dtype(column).used)
+    ]
+    return schema.overruled(fill=wanted)
 
 
 def plain_schema(frame: pd.DataFrame) -> Schema:

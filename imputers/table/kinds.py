@@ -12,6 +12,7 @@ from imputers.table.schema import ColumnSchema
 MAX_CATEGORIES = 300
 # Fewer distinct labels than this say nothing about whether a column identifies its rows.
 FEWEST_IDENTIFIERS = 10
+TOO_MANY_LABELS = f"more than {MAX_CATEGORIES} different labels"
 NO_VALUE, NO_FINITE_VALUE = "no observed value", "no finite value"
 
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal"}
@@ -51,7 +52,7 @@ def _kind_of_labels(observed: pd.Series) -> ColumnSchema:
     if mostly_distinct and len(labels) >= FEWEST_IDENTIFIERS:
         return ColumnSchema(name, "text", reason="identifiers or free text")
     if len(labels) > MAX_CATEGORIES:
-        return ColumnSchema(name, "text", reason=f"more than {MAX_CATEGORIES} different labels")
+        return ColumnSchema(name, "text", reason=TOO_MANY_LABELS)
     if declared and observed.dtype.ordered:
         return ColumnSchema(name, "ordered", order=tuple(observed.dtype.categories))
     return ColumnSchema(name, "category")

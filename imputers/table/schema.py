@@ -1,8 +1,8 @@
 """What a table is. Filling, hiding, diagnosing, scoring and writing all go by this."""
 
-from collections.abc import Collection, Hashable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, Self, TypeVar
+from typing import Any, Literal, Self, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -156,9 +156,10 @@ class Schema:
             return self.target
         return ([column for column in used if column.role == "categorical"] or used)[-1].name
 
-    def active(self, kind: type[Found]) -> Iterator[Found]:
+    def active(self, kind: Callable[..., Found]) -> Iterator[Found]:
         """The findings of a kind that are switched on."""
-        return (found for found in self.findings if isinstance(found, kind) and found.enabled)
+        wanted = cast(type[Found], kind)  # mypy takes no abstract class for a `type`
+        return (found for found in self.findings if isinstance(found, wanted) and found.enabled)
 
     def with_column(self, name: Hashable, **changes: Any) -> Self:
         """A copy in which the named column has these `ColumnSchema` fields changed."""
@@ -166,17 +167,46 @@ class Schema:
         columns = (replace(c, **changes) if c.name == name else c for c in self.columns)
         return replace(self, columns=tuple(columns))
 
+    def with_findings(self, findings: Iterable[Finding]) -> Self:
+        """A copy with these findings too."""
+        added = tuple(findings)
+        for finding in added:
+            self._known(finding.columns, "add a rule about")
+        return replace(self, findings=(*self.findings, *added))
+
+    def switched(self, finding: Finding, enabled: bool) -> Self:
+        """A copy in which one of the findings is switched on or off."""
+        findings = (replace(f, enabled=enabled) if f == finding else f for f in self.findings)
+        return replace(self, findings=tuple(findings))
+
     def overruled(
         self,
         *,
         ignore: Collection[Hashable] | None = None,
+        fill: Collection[Hashable] | None = None,
         leave: Collection[Hashable] | None = None,
         target: Hashable | None = None,
         time: Hashable | list[Hashable] | None = None,
         group: Hashable | None = None,
     ) -> Self:
-        """A copy in which columns are ignored, used but left unfilled, or given a part to play."""
-        schema = self
+        """A copy that goes by the user's word on some columns.
+
+        Parameters
+        ----------
+        ignore : collection, optional
+            Columns neither to use nor to fill.
+        fill : collection, optional
+            Columns in which to fill every blank, whatever was found about them.
+        leave : collection, optional
+            Columns to use, and not to fill.
+        target, time, group : optional
+            The class column, and those that order and group the rows.
+        """
+        schema, filled = self, self._known(fill, "fill")
+        for name in filled:
+            if name in (*self._known(leave, "leave"), *self._known(ignore, "ignore")):
+                raise InputError(f"Column {name!r} cannot be both filled and left; choose one.")
+            schema = schema._filling(self[name])
         for name in self._known(leave, "leave"):
             if self[name].filled:
                 schema = schema.with_column(name, filled=False, reason=LEFT_ON_REQUEST)
@@ -225,12 +255,22 @@ class Schema:
             if column.role == "numerical" and values.dtype.kind in "fO":
                 states[values.isin([np.inf, -np.inf]).to_numpy(), position] = CellState.INFINITE
         positions = {name: position for position, name in enumerate(schema.names)}
-        for exclusion in schema.active(Exclusion):  # type: ignore[type-abstract]
+        for exclusion in schema.active(Exclusion):
             states[exclusion.rows(frame), positions[exclusion.column]] = exclusion.state
         for marks in schema.marks:
             rows, places = marks.locate(frame)
             states[rows, positions[marks.column]] = marks.states[places]
         return Cells(states, schema.names)
+
+    def _filling(self, column: ColumnSchema) -> Self:
+        if column.kind == "time":
+            raise InputError(f"Column {column.name!r} holds dates or times, which are not filled.")
+        kind = column.kind if column.kind in ROLES else "category"
+        schema = self.with_column(column.name, kind=kind, used=True, filled=True, reason="")
+        for exclusion in self.active(Exclusion):
+            if exclusion.column == column.name and exclusion.state is CellState.NOT_APPLICABLE:
+                schema = schema.switched(exclusion, False)
+        return schema
 
     def _known(self, names: Collection[Hashable] | None, verb: str) -> tuple[Hashable, ...]:
         listed = (names,) if isinstance(names, str) else () if names is None else tuple(names)

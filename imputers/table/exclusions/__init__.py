@@ -1,0 +1,1 @@
+"""Cells that are set aside: blanks by design, and values absurdly far from the rest."""

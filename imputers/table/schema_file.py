@@ -1,0 +1,116 @@
+"""A schema as plain values and as TOML. docs/schema.md gives the format."""
+
+import tomllib
+from collections.abc import Mapping
+from dataclasses import MISSING, fields
+from typing import Any
+
+import numpy as np
+import tomlkit
+from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+from pydantic.alias_generators import to_snake
+
+from imputers.errors import InputError
+from imputers.table.exclusions.by_design import NotApplicable
+from imputers.table.exclusions.far_out import FarOut
+from imputers.table.findings import Finding
+from imputers.table.schema import ColumnSchema, Schema
+
+VERSION = 1
+MOST_CHARACTERS = 5_000_000
+FINDING_TYPES: dict[str, type[Finding]] = {
+    to_snake(kind.__name__): kind for kind in (NotApplicable, FarOut)
+}
+
+
+class _Document(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    version: int
+    target: str | int | None = None
+    time: tuple[str | int, ...] = ()
+    group: str | int | None = None
+    columns: list[dict[str, Any]]
+    findings: list[dict[str, Any]] = []
+
+
+def schema_to_dict(schema: Schema) -> dict[str, Any]:
+    """What differs from the defaults, as values that TOML and JSON can hold."""
+    document = {"version": VERSION, **_entries(schema)}
+    document["columns"] = [_entries(column) for column in schema.columns]
+    if schema.findings:
+        document["findings"] = [
+            {"type": to_snake(type(found).__name__), **_entries(found)} for found in schema.findings
+        ]
+    return document
+
+
+def schema_from_dict(entries: Mapping[str, Any]) -> Schema:
+    """The schema that `schema_to_dict` described, with every entry checked."""
+    if (version := entries.get("version")) != VERSION:
+        raise InputError(
+            f"This release reads schema files of version {VERSION}; this one has {version!r}."
+        )
+    document = _checked(_Document, entries, "the schema")
+    columns = [_checked(ColumnSchema, c, f"column {c.get('name')!r}") for c in document.columns]
+    schema = Schema(tuple(columns)).with_findings(map(_finding, document.findings))
+    if len(set(schema.names)) < len(columns):
+        raise InputError("The schema lists a column twice; remove one.")
+    return schema.overruled(target=document.target, time=list(document.time), group=document.group)
+
+
+def schema_to_toml(schema: Schema, reading: Mapping[str, Any] | None = None) -> str:
+    """The text of a schema file. `reading` says how the table's file is to be read."""
+    return tomlkit.dumps(schema_to_dict(schema) | ({"reading": _plain(reading)} if reading else {}))
+
+
+def schema_from_toml(text: str) -> tuple[Schema, dict[str, Any]]:
+    """A schema file's schema, and its entries on reading."""
+    if len(text) > MOST_CHARACTERS:
+        raise InputError(f"A schema file may have up to {MOST_CHARACTERS:,} characters.")
+    try:
+        entries = tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"The schema file is not valid TOML: {error}.") from None
+    reading = _checked(dict[str, Any], entries.pop("reading", {}), "the section on reading")
+    return schema_from_dict(entries), reading
+
+
+def _entries(item: Any) -> dict[str, Any]:
+    saved = (field for field in fields(item) if field.compare)
+    values = ((field, getattr(item, field.name)) for field in saved)
+    return {
+        field.name: _plain(value)
+        for field, value in values
+        if field.name not in ("columns", "findings") or not isinstance(item, Schema)
+        if field.default is MISSING or value != field.default
+    }
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {name: _plain(item) for name, item in value.items()}
+    if isinstance(value, tuple | list):
+        return [_plain(item) for item in value]
+    value = value.item() if isinstance(value, np.generic) else value
+    if not isinstance(value, str | int | float):
+        raise InputError(f"A schema file can hold only text and numbers, not {value!r}.")
+    return value
+
+
+def _finding(entries: dict[str, Any]) -> Finding:
+    name = str(entries.get("type"))
+    if name not in FINDING_TYPES:
+        raise InputError(f"There is no finding {name!r}. Choose from: {', '.join(FINDING_TYPES)}.")
+    own = {key: value for key, value in entries.items() if key != "type"}
+    return _checked(FINDING_TYPES[name], own, f"a finding of type {name!r}")
+
+
+def _checked(kind: Any, entries: Any, where: str) -> Any:
+    try:
+        return TypeAdapter(kind).validate_python(entries, extra="forbid")
+    except ValidationError as error:
+        first = error.errors()[0]
+        entry = f"entry {first['loc'][0]!r} of " if first["loc"] else ""
+        problem = first["msg"].removeprefix("Value error, ").rstrip(".")
+        raise InputError(f"Mend {entry}{where}: {problem}.") from None
