@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from imputers.errors import InputError
 from imputers.table.cells import Cells, CellState
 from imputers.table.codecs import CategoryColumn, Codes, Floats, NumberColumn
-from imputers.table.ordering import Ordering
 from imputers.table.kinds import MAX_CATEGORIES, NO_VALUE, TOO_MANY_LABELS
+from imputers.table.ordering import Ordering
 from imputers.table.schema import Schema
 
 

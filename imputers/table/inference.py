@@ -1,6 +1,7 @@
 """From a table to its schema."""
 
 from collections.abc import Collection
+from functools import reduce
 from typing import Any
 
 import pandas as pd
@@ -12,6 +13,7 @@ from imputers.table.exclusions.far_out import find_far_out
 from imputers.table.exclusions.gates import find_blanks_by_design
 from imputers.table.frames import as_frame
 from imputers.table.kinds import kind_by_dtype
+from imputers.table.rules import find_rules
 from imputers.table.schema import IGNORED, LEFT_ON_REQUEST, ColumnSchema, Schema
 
 MOST_BLANK, NEARLY_EMPTY = 0.75, "nearly empty"
@@ -46,7 +48,7 @@ def infer_schema(
         return schema  # a finding could not say which column it means
     schema = schema.with_findings(find_far_out(frame, schema, schema.cells(frame)))
     schema = schema.with_findings(find_blanks_by_design(frame, schema, schema.cells(frame)))
-    return _without_nearly_empty(schema, schema.cells(frame))
+    return find_rules(frame, _without_nearly_empty(schema, schema.cells(frame)))
 
 
 def _without_nearly_empty(schema: Schema, cells: Cells) -> Schema:
@@ -72,7 +74,7 @@ def filling_everything(schema: Schema, frame: pd.DataFrame) -> Schema:
         and column.hasnans
         and (about.used or kind_by_dtype(column).used)
     ]
-    return schema.overruled(fill=wanted)
+    return reduce(Schema.filling, wanted, schema)
 
 
 def plain_schema(frame: pd.DataFrame) -> Schema:

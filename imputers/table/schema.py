@@ -49,6 +49,8 @@ class ColumnSchema:
         A full turn of an angle, such as 360.
     description : str
         What the file says the column holds, such as a survey's question.
+    fills_limits : bool
+        Whether cells such as `<0.5` are filled too, inside their limit.
 
     Examples
     --------
@@ -69,6 +71,7 @@ class ColumnSchema:
     high: float | None = None
     period: float | None = None
     description: str = ""
+    fills_limits: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "used", self.used and self.kind in ROLES)
@@ -196,7 +199,7 @@ class Schema:
         ignore : collection, optional
             Columns neither to use nor to fill.
         fill : collection, optional
-            Columns in which to fill every blank, whatever was found about them.
+            Columns in which to fill every blank, whatever was found, and cells such as `<0.5`.
         leave : collection, optional
             Columns to use, and not to fill.
         target, time, group : optional
@@ -206,7 +209,8 @@ class Schema:
         for name in filled:
             if name in (*self._known(leave, "leave"), *self._known(ignore, "ignore")):
                 raise InputError(f"Column {name!r} cannot be both filled and left; choose one.")
-            schema = schema._filling(self[name])
+            limits = any(m.column == name and np.isfinite(m.limits).any() for m in self.marks)
+            schema = schema.filling(name).with_column(name, fills_limits=limits)
         for name in self._known(leave, "leave"):
             if self[name].filled:
                 schema = schema.with_column(name, filled=False, reason=LEFT_ON_REQUEST)
@@ -259,10 +263,17 @@ class Schema:
             states[exclusion.rows(frame), positions[exclusion.column]] = exclusion.state
         for marks in schema.marks:
             rows, places = marks.locate(frame)
-            states[rows, positions[marks.column]] = marks.states[places]
+            marked, about = marks.states[places], schema[marks.column]
+            if about.fills_limits and about.filled:
+                marked[np.isin(marked, [CellState.BELOW_LIMIT, CellState.ABOVE_LIMIT])] = (
+                    CellState.GAP
+                )
+            states[rows, positions[marks.column]] = marked
         return Cells(states, schema.names)
 
-    def _filling(self, column: ColumnSchema) -> Self:
+    def filling(self, name: Hashable) -> Self:
+        """A copy in which every blank of the named column is a gap to fill."""
+        column = self[name]
         if column.kind == "time":
             raise InputError(f"Column {column.name!r} holds dates or times, which are not filled.")
         kind = column.kind if column.kind in ROLES else "category"

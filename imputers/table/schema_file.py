@@ -2,7 +2,7 @@
 
 import tomllib
 from collections.abc import Mapping
-from dataclasses import MISSING, fields
+from dataclasses import MISSING, fields, replace
 from typing import Any
 
 import numpy as np
@@ -14,12 +14,13 @@ from imputers.errors import InputError
 from imputers.table.exclusions.by_design import NotApplicable
 from imputers.table.exclusions.far_out import FarOut
 from imputers.table.findings import Finding
+from imputers.table.rules import RULE_TYPES
 from imputers.table.schema import ColumnSchema, Schema
 
 VERSION = 1
 MOST_CHARACTERS = 5_000_000
 FINDING_TYPES: dict[str, type[Finding]] = {
-    to_snake(kind.__name__): kind for kind in (NotApplicable, FarOut)
+    to_snake(kind.__name__): kind for kind in (NotApplicable, FarOut, *RULE_TYPES)
 }
 
 
@@ -30,6 +31,9 @@ class _Document(BaseModel):
     target: str | int | None = None
     time: tuple[str | int, ...] = ()
     group: str | int | None = None
+    row_order: bool = False
+    time_evidence: str = ""
+    group_evidence: str = ""
     columns: list[dict[str, Any]]
     findings: list[dict[str, Any]] = []
 
@@ -56,7 +60,15 @@ def schema_from_dict(entries: Mapping[str, Any]) -> Schema:
     schema = Schema(tuple(columns)).with_findings(map(_finding, document.findings))
     if len(set(schema.names)) < len(columns):
         raise InputError("The schema lists a column twice; remove one.")
-    return schema.overruled(target=document.target, time=list(document.time), group=document.group)
+    schema = schema.overruled(
+        target=document.target, time=list(document.time), group=document.group
+    )
+    return replace(
+        schema,
+        row_order=document.row_order,
+        time_evidence=document.time_evidence,
+        group_evidence=document.group_evidence,
+    )
 
 
 def schema_to_toml(schema: Schema, reading: Mapping[str, Any] | None = None) -> str:

@@ -185,7 +185,7 @@ class _Search:
             if whole and len(touched) < FEWEST_STRETCHES:
                 return False
         is_threshold = condition.below is not None or condition.above is not None
-        if not (schema.time or is_threshold):
+        if not (schema.timed or is_threshold):
             return True
         runs = np.cumsum(~self.gaps[:, target])  # the same along each run of gaps
         # A file that is sorted by its gate has one run, which is no outage.
