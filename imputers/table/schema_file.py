@@ -19,9 +19,8 @@ from imputers.table.schema import ColumnSchema, Schema
 
 VERSION = 1
 MOST_CHARACTERS = 5_000_000
-FINDING_TYPES: dict[str, type[Finding]] = {
-    to_snake(kind.__name__): kind for kind in (NotApplicable, FarOut, *RULE_TYPES)
-}
+_KINDS: tuple[type[Finding], ...] = (NotApplicable, FarOut, *RULE_TYPES)
+FINDING_TYPES = {to_snake(kind.__name__): kind for kind in _KINDS}
 
 
 class _Document(BaseModel):

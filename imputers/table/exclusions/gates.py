@@ -41,7 +41,7 @@ class _Gate:
     labels: tuple[Any, ...]  # those that can make a condition
     codes: Ints  # 1 + a place in `labels`; 0 for any other value
     ascending: Ints  # the known rows of a number, by size; else empty
-    blank_is_an_answer: bool
+    has_one_value: bool
 
     @classmethod
     def of(cls, values: pd.Series, about: ColumnSchema, known: Mask) -> Self:
@@ -71,8 +71,6 @@ class _Gate:
             np.bincount(self.codes[rows], minlength=len(self.labels) + 1) for rows in (gaps, known)
         )
         never = seen <= MOST_KNOWN * (blank + seen)
-        if never[1:].all() and len(self.labels) > 1:
-            return ()  # that the gate is known says it better
         never[0] = False
         # A rare label can be all blank by the chance that the other rows run.
         chance = (blank[~never].sum() + 1) / ((blank + seen)[~never].sum() + 2)
@@ -157,12 +155,14 @@ class _Search:
         for position, gate in self.gates.items():
             if position == target:
                 continue
-            yield from gate.conditions(name, gaps, known)
-            # Other blanks may be true gaps, and columns that go missing together prove nothing.
-            if gate.blank_is_an_answer and self.column_left[position]:
-                yield NotApplicable(column=name, gate=gate.name, blank=True)
-            if self.together[position, target] <= MOST_KNOWN * self.together[position, position]:
+            both, gate_known = self.together[position, [target, position]]
+            if both <= MOST_KNOWN * gate_known:
                 yield NotApplicable(column=name, gate=gate.name, blank=False)
+            if both or gate.has_one_value:
+                yield from gate.conditions(name, gaps, known)
+            # Other blanks may be true gaps, and columns that go missing together prove nothing.
+            if gate.has_one_value and self.column_left[position]:
+                yield NotApplicable(column=name, gate=gate.name, blank=True)
 
     def _explained(self, condition: NotApplicable, target: int) -> int:
         """How many of the gaps the condition accounts for; none if chance could do as much."""
