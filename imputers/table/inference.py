@@ -1,6 +1,6 @@
 """From a table to its schema."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Hashable
 from functools import reduce
 from typing import Any
 
@@ -22,6 +22,8 @@ MOST_BLANK, NEARLY_EMPTY = 0.75, "nearly empty"
 def infer_schema(
     table: Any,
     *,
+    time: Hashable | None = None,
+    group: Hashable | None = None,
     declared: Collection[ColumnSchema] = (),
     marks: Collection[MarkedCells] = (),
 ) -> Schema:
@@ -30,6 +32,8 @@ def infer_schema(
     Parameters
     ----------
     table : DataFrame or 2-D array
+    time, group : optional
+        The columns that order and group the rows, or False for none. They are found if unset.
     declared : collection of ColumnSchema
         Columns whose kind is already known, from the user or from a file's types.
     marks : collection of MarkedCells
@@ -43,7 +47,7 @@ def infer_schema(
     """
     frame, given = as_frame(table), {column.name: column for column in declared}
     columns = (given.get(name) or kind_by_dtype(column) for name, column in frame.items())
-    schema = Schema(tuple(columns), marks=tuple(marks))
+    schema = Schema(tuple(columns), marks=tuple(marks)).overruled(time=time, group=group)
     if len(set(schema.names)) < len(schema.names):
         return schema  # a finding could not say which column it means
     schema = schema.with_findings(find_far_out(frame, schema, schema.cells(frame)))

@@ -203,7 +203,7 @@ class Schema:
         leave : collection, optional
             Columns to use, and not to fill.
         target, time, group : optional
-            The class column, and those that order and group the rows.
+            The class column, and those that order and group the rows, or False for none.
         """
         schema, filled = self, self._known(fill, "fill")
         for name in filled:
@@ -220,10 +220,12 @@ class Schema:
                 schema = schema.with_column(name, used=False, reason=IGNORED)
         if target is not None:
             schema = replace(schema, target=self[target].name)
-        if group is not None and group != self.group:
+        if group is False:
+            schema = replace(schema, group=None, group_evidence="")
+        elif group is not None and group != self.group:
             schema = replace(schema, group=self[group].name, group_evidence="")
-        if time == ROW_ORDER:
-            schema = replace(schema, time=(), row_order=True, time_evidence="")
+        if time is False or time == ROW_ORDER:
+            schema = replace(schema, time=(), row_order=bool(time), time_evidence="")
         elif time is not None:
             parts = time if isinstance(time, list | tuple) else [time]
             names = self._known(parts, "order the rows by")
