@@ -6,10 +6,11 @@ from pathlib import Path
 
 import streamlit as st
 
-from imputelab.dashboard.jobs.running import watch
+from imputelab.dashboard.jobs.running import showing_all_jobs, watch
 from imputelab.dashboard.state import links
 from imputelab.dashboard.state.loaded import first_file
 from imputelab.dashboard.state.store import STORE
+from imputelab.dashboard.state.table_work import TableWork
 from imputelab.dashboard.state.workspace import READING, Workspace
 from imputelab.dashboard.widgets.text import caution, note, plain, refusal
 from imputelab.warmup import warm_up_in_background
@@ -44,10 +45,12 @@ def page(name: str) -> Iterator[Workspace]:
             with st.spinner("Hiding cells…"):
                 space.catch_up()
             _sidebar(space)
-            if name != "Data" and READING in space.jobs and space.jobs[READING].state != "failed":
-                watch(space, READING, f"Reading {space.source.name}")
-                st.stop()
-            yield space
+            with showing_all_jobs(space):
+                reading = space.jobs.get(READING)
+                if name != "Data" and reading and reading.state != "failed":
+                    watch(space, READING, space.slot(READING).doing)
+                    st.stop()
+                yield space
     except InputError as cause:
         refusal(cause)
     finally:
@@ -63,14 +66,17 @@ def link_to(name: str, label: str | None = None) -> None:
 def _workspace(notices: st.delta_generator.DeltaGenerator) -> Workspace:
     query = st.query_params.to_dict()
     known, shared = query.pop(WORKSPACE, st.session_state.get(WORKSPACE)), "sample" in query
-    name = None if shared else known
-    space = STORE.find(name) if name else None
+    name, space = known, STORE.find(known) if known else None
+    # The browser's Back button leads to the link that this workspace was opened by.
+    if shared and not (space and space.link == query and st.session_state.get(WORKSPACE) == known):
+        name, space = None, None
     if space is None:
         with notices:
             if name:
                 caution(DROPPED)
             name, space = STORE.create()
             if shared:
+                space.link = query
                 try:
                     links.follow(space, query)
                 except InputError as cause:
@@ -99,6 +105,9 @@ def _sidebar(space: Workspace) -> None:
             note(f"{settings.label} · seed {settings.seed}")
         else:
             st.markdown("**No cell hidden**")
+    if space.earlier:
+        with st.sidebar.popover("Earlier tables", icon=":material/history:", width="stretch"):
+            _earlier_tables(space)
     with st.sidebar.popover("Share this view", icon=":material/link:", width="stretch"):
         if query := links.query_for(space):
             note("Whoever opens this link gets these settings, in a workspace of their own.")
@@ -106,6 +115,20 @@ def _sidebar(space: Workspace) -> None:
         else:
             note("Only views of the sample tables can be shared. Your file stays with you.")
         note("Don't pass on the address bar's link: it opens this very workspace.")
+
+
+def _earlier_tables(space: Workspace) -> None:
+    note("Each keeps its settings and results until you close it.")
+    for work in space.earlier:
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            label, key = plain(f"Return to {work.table.title}"), hash(work.table.identity)
+            st.button(label, f"return_{key}", on_click=_return, args=(space, work), width="stretch")
+            st.button("Close", f"close_{key}", on_click=space.close, args=(work,), type="tertiary")
+
+
+def _return(space: Workspace, work: TableWork) -> None:
+    space.open(work.table)
+    st.session_state["uploader"] = st.session_state.get("uploader", 0) + 1  # empties it
 
 
 @st.cache_resource(show_spinner=False)

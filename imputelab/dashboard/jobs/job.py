@@ -10,7 +10,7 @@ from typing import Any, Generic, Literal, TypeVar
 from imputers import InputError, progress
 
 Result = TypeVar("Result")
-State = Literal["waiting", "running", "done", "failed", "cancelled"]
+State = Literal["active", "done", "failed", "cancelled"]
 
 _log = logging.getLogger(__name__)
 
@@ -19,9 +19,10 @@ class Lane:
     """First come, first served, but a job that has had its slice lets those waiting go ahead."""
 
     def __init__(self, turns: int, slice_seconds: float) -> None:
-        self.slice_seconds = slice_seconds
+        self._slice_seconds = slice_seconds
         self._turns = turns
         self._line: list[Job[Any]] = []  # the first `turns` of these are running
+        self._turn_began: dict[Job[Any], float] = {}
         self._moved = threading.Condition()
 
     def position(self, job: "Job[Any]") -> int:
@@ -35,14 +36,24 @@ class Lane:
             self.leave(job)
             self._line.append(job)
 
+    def give_way(self, job: "Job[Any]") -> None:
+        """Go to the back of the line, if the job has had its slice."""
+        with self._moved:
+            began = self._turn_began.get(job)
+            if began is not None and time.monotonic() - began > self._slice_seconds:
+                self.join(job)
+
     def wait_for_turn(self, job: "Job[Any]") -> None:
         with self._moved:
             self._moved.wait_for(lambda: job.stopping or not self.position(job))
+            if job in self._line:
+                self._turn_began.setdefault(job, time.monotonic())
 
     def leave(self, job: "Job[Any]") -> None:
         with self._moved:
             if job in self._line:
                 self._line.remove(job)
+            self._turn_began.pop(job, None)
             self._moved.notify_all()
 
     def wake(self) -> None:
@@ -58,14 +69,14 @@ class Job(Generic[Result]):
     ) -> None:
         """What is `counted` elsewhere is left out of the result's `nbytes`."""
         self.key = key
-        self.state: State = "waiting"
+        self.state: State = "active"
         self.share_done, self.stage = 0.0, ""
         self.result: Result
         self.interim: Any = None
         self.error = ""
         self.nbytes = 0
         self.stopping = False
-        self._lane, self._turn_began = lane, 0.0
+        self._lane = lane
         self._ended = threading.Event()
         lane.join(self)
         threading.Thread(target=self._run, args=[work, counted], daemon=True).start()
@@ -109,20 +120,15 @@ class Job(Generic[Result]):
             self._ended.set()
 
     def _take_turn(self) -> None:
-        self.state = "waiting"
         self._lane.wait_for_turn(self)
         if self.stopping:
             raise progress.Cancelled
-        self.state, self._turn_began = "running", time.monotonic()
 
     def _watch(self, done: float, stage: str) -> None:
+        """Each of the work's threads calls this, and stays here while the job is paused."""
         self.share_done, self.stage = min(max(done, self.share_done), 1.0), stage
-        if self.stopping:
-            raise progress.Cancelled
-        slice_over = time.monotonic() - self._turn_began > self._lane.slice_seconds
-        if slice_over and getattr(_current, "job", None) is self:
-            self._lane.join(self)
-            self._take_turn()
+        self._lane.give_way(self)
+        self._take_turn()
 
 
 _current = threading.local()

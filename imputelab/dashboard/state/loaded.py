@@ -31,6 +31,10 @@ class Source:
     def of_sample(cls, name: str) -> "Source":
         return cls(name, SAMPLES[name].settings)
 
+    def is_file_of(self, other: "Source") -> bool:
+        """Whether this is the very upload or sample, however it is to be read."""
+        return self.name == other.name and self.upload is other.upload
+
     def read(self) -> "Loaded":
         if self.upload is None:
             file = _read_sample(self.name, self.settings)
@@ -77,6 +81,11 @@ class Loaded:
     @property
     def title(self) -> str:
         return self.sample.title if self.sample else self.source.name
+
+    @property
+    def identity(self) -> Hashable:
+        """What tells this file from others, however it is read."""
+        return self.source.name, self.file.digest, self.sample is None
 
     @property
     def key(self) -> Hashable:

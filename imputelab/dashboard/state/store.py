@@ -54,7 +54,8 @@ class Store:
             if full():
                 raise InputError(
                     f"The server's {MOST_BYTES // 2**30} GB for tables and results are in use. "
-                    "Try again in ten minutes, load a smaller table, or use the command line."
+                    "Try again after closing one of your earlier tables, or in ten minutes; or use "
+                    "the command line."
                 )
 
     def _drop_idle(self, seconds: float) -> None:

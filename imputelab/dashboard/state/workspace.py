@@ -2,21 +2,24 @@
 
 import threading
 import time
-from collections.abc import Callable, Container, Hashable
-from dataclasses import replace
+from collections.abc import Callable, Container, Hashable, Mapping
 from typing import Any, TypeVar
 
 from evaluation import MECHANISMS, MODELS, PATTERNS, Gaps
 from imputelab.dashboard.jobs.board import JobBoard
-from imputelab.dashboard.jobs.job import Job, Result, footprint
+from imputelab.dashboard.jobs.job import Job, Result
+from imputelab.dashboard.jobs.slot import Slot
 from imputelab.dashboard.state.gap_settings import MOST_PERCENT, MOST_SEED, GapSettings
 from imputelab.dashboard.state.loaded import Loaded, Source
-from imputers import InputError, Schema
+from imputelab.dashboard.state.table_work import TableWork
+from imputers import Schema
 
 Value = TypeVar("Value")
 
 FIRST_SAMPLE = "auto_mpg"
 READING = "reading"
+# Slots and controls whose names begin like this have nothing to do with the table in use.
+OF_NO_TABLE = (READING, "learn", "lesson", "paper")
 
 
 class Workspace:
@@ -25,55 +28,36 @@ class Workspace:
         # Two tabs, or a run and the one that replaces it, must not mix tables, gaps and keys.
         self.lock = threading.RLock()
         self.last_seen = time.monotonic()
-        self.choices: dict[str, Any] = {}  # what each control is set to
-        self.jobs: dict[str, Job[Any]] = {}  # by slot: the latest asked for
-        self.finished: dict[str, Job[Any]] = {}  # by slot: the latest that has a result
-        self.stopped: dict[str, Hashable] = {}  # by slot: the key of the work that was cancelled
+        self.link: Mapping[str, str] | None = None  # the shared link that it was opened by
         self.source = Source.of_sample(FIRST_SAMPLE)  # the latest asked for; maybe unreadable
-        self.table = self.source.read()
-        self._gaps_tried: GapSettings | None
-        self._forget_gaps()
+        self._work = TableWork(self.source.read())
+        self.earlier: list[TableWork] = []  # the tables that were in use before, latest first
+        self._slots_of_no_table: dict[str, Slot] = {}
+
+    @property
+    def table(self) -> Loaded:
+        return self._work.table
+
+    @property
+    def choices(self) -> dict[str, Any]:
+        return self._work.choices
+
+    @property
+    def gaps(self) -> Gaps:
+        return self._work.gaps
+
+    @property
+    def gap_settings(self) -> GapSettings:
+        return self._work.gap_settings
+
+    @property
+    def gaps_refusal(self) -> str:
+        return self._work.gaps_refusal
 
     def choice(self, key: str, default: Value, allowed: Container[Any]) -> Value:
         """A control's value. A link can put anything there, so it is checked on the way out."""
         value = self.choices.get(key, default)
         return value if type(value) is type(default) and value in allowed else default
-
-    def use_schema(self, schema: Schema) -> None:
-        """The one way to overrule the schema. Results made under the old one become stale."""
-        self.use(self.table.with_schema(schema))
-
-    def load(self, source: Source) -> None:
-        """Start reading. The table in use stays until that has succeeded."""
-        with self.lock:
-            self.source = source
-            self.start(READING, object(), source.read, private=True)
-
-    def use(self, table: Loaded) -> None:
-        with self.lock:
-            if table.file.digest != self.table.file.digest:
-                # No name or value of the old table may travel on, least of all into a link.
-                self.choices = {key: self.choices[key] for key in self.choices.keys() & {"method"}}
-                self.clear()
-            self.source, self.table = table.source, table
-            self._forget_gaps()
-
-    def catch_up(self) -> None:
-        """Take over what the background has finished, and hide the cells that are asked for."""
-        for slot, job in list(self.jobs.items()):
-            if job.state == "done" and slot == READING:
-                self.stop(READING)
-                same_file = job.result.file.digest == self.table.file.digest
-                self.use(job.result.overruled_like(self.table) if same_file else job.result)
-            elif job.state == "done" and slot in self.jobs:
-                self.finished[slot] = job
-        if (wanted := self.wanted_gaps()) != self._gaps_tried:
-            try:
-                self._use_gaps(wanted)
-                self.gaps_refusal = ""
-            except InputError as refusal:
-                self.gaps_refusal = str(refusal)
-            self._gaps_tried = wanted
 
     def wanted_gaps(self) -> GapSettings:
         first = GapSettings.first_for(self.table)
@@ -86,57 +70,129 @@ class Workspace:
             self.choice("seed", first.seed, range(MOST_SEED + 1)),
         )
 
-    def _forget_gaps(self) -> None:
-        self._gaps_tried = None
-        self.gaps_refusal = ""
-        self._use_gaps(replace(GapSettings.first_for(self.table), hide=False))
+    def load(self, source: Source) -> None:
+        """Start reading. The table in use stays until that has succeeded."""
+        with self.lock:
+            self.source = source
+            self.start(READING, object(), source.read, doing=f"Reading {source.name}", private=True)
 
-    def _use_gaps(self, settings: GapSettings) -> None:
-        gaps = settings.apply(self.table)
-        self.gaps: Gaps = gaps
-        self.gap_settings = settings
-        self._table_bytes = self.table.file.nbytes + (footprint(gaps) if gaps.ratio else 0)
+    def open(self, table: Loaded) -> None:
+        """Turn to a table. One that has been in use comes back as it was left."""
+        with self.lock:
+            kept = self._work_on(table)
+            self._turn_to(kept or TableWork(table))
+
+    def use(self, table: Loaded) -> None:
+        """Turn to a table, read in just this way. Results of another reading become stale."""
+        with self.lock:
+            self.open(table)
+            if self.table is not table:
+                self._work.use(table)
+                self.source = table.source
+
+    def use_schema(self, schema: Schema) -> None:
+        """The one way to overrule the schema. Results made under the old one become stale."""
+        self.use(self.table.with_schema(schema))
+
+    def close(self, work: TableWork) -> None:
+        """Drop an earlier table with all its results."""
+        with self.lock:
+            self.earlier = [other for other in self.earlier if other is not work]
+            for slot in work.slots.values():
+                slot.stop()
+
+    def _work_on(self, table: Loaded) -> TableWork | None:
+        kept = (self._work, *self.earlier)
+        return next((work for work in kept if work.table.identity == table.identity), None)
+
+    def _turn_to(self, work: TableWork) -> None:
+        left, self._work, self.source = self._work, work, work.table.source
+        if work is left:
+            return
+        self._slots_of_no_table.pop(READING, Slot(self._board)).stop()
+        self.earlier = [other for other in self.earlier if other is not work]
+        if left.worth_keeping:
+            self.earlier.insert(0, left)
+        # No name or value of the old table may travel on, least of all into a link.
+        work.choices |= {k: v for k, v in left.choices.items() if k.startswith(OF_NO_TABLE)}
+        if "method" in left.choices:
+            work.choices.setdefault("method", left.choices["method"])
+
+    def catch_up(self) -> None:
+        """Take over what the background has finished, and hide the cells that are asked for."""
+        for slot in self.all_slots():
+            slot.collect()
+        if read := self.slot(READING).results:
+            table = read[-1].result
+            del self._slots_of_no_table[READING]
+            if table.source.is_file_of(self.table.source):
+                self.use(table.overruled_like(self.table))
+            else:
+                self.open(table)
+        self._work.hide(self.wanted_gaps())
+
+    def slot(self, name: str) -> Slot:
+        slots = self._slots_of_no_table if name.startswith(OF_NO_TABLE) else self._work.slots
+        return slots.setdefault(name, Slot(self._board))
+
+    def all_slots(self) -> dict[Slot, TableWork | None]:
+        """Every slot, with the table that it belongs to."""
+        slots = dict.fromkeys(list(self._slots_of_no_table.values()))
+        for work in (self._work, *self.earlier):
+            slots |= dict.fromkeys(list(work.slots.values()), work)
+        return slots
+
+    @property
+    def jobs(self) -> Mapping[str, Job[Any]]:
+        """By slot: the job that is waiting, running or has failed, or has only just ended."""
+        slots = self._slots_of_no_table | self._work.slots
+        return {name: slot.job for name, slot in slots.items() if slot.job}
+
+    @property
+    def finished(self) -> Mapping[str, Job[Any]]:
+        """By slot: the job whose result is being read."""
+        slots = self._slots_of_no_table | self._work.slots
+        return {name: slot.shown for name, slot in slots.items() if slot.shown}
 
     def key_for(self, slot: str, key: Hashable) -> Hashable:
-        return self.table.key, slot, key
+        return None if slot.startswith(OF_NO_TABLE) else self.table.key, slot, key
 
     def start(
         self,
-        slot: str,
+        name: str,
         key: Hashable,
         work: Callable[[], Result],
         *,
+        doing: str = "",
+        keep: int = 1,
         long: bool = False,
         private: bool = False,
     ) -> Job[Result]:
         """Run `work` in place of the slot's last. `key` is all it depends on beside the table."""
-        shared = self.table.sample is not None and not private
-        counted = self.table.file, self.table.frame, self.gaps
+        shared = not private and (self.table.sample is not None or name.startswith(OF_NO_TABLE))
+        counted = self.table, self.table.file, self.table.frame, self.gaps
         job = self._board.claim(
-            self.key_for(slot, key), work, shared=shared, long=long, counted=counted
+            self.key_for(name, key), work, shared=shared, long=long, counted=counted
         )
-        self.stop(slot)
-        self.jobs[slot] = job
-        self.stopped.pop(slot, None)
+        slot = self.slot(name)
+        slot.begin(job)
+        slot.doing, slot.keep = doing, keep
         return job
 
-    def stop(self, slot: str) -> None:
-        if (job := self.jobs.pop(slot, None)) is not None:
-            self.stopped[slot] = job.key
-            self._board.release(job)
+    def stop(self, name: str) -> None:
+        self.slot(name).stop()
 
     def clear(self) -> None:
-        for slot in list(self.jobs):
-            self.stop(slot)
-        self.finished.clear()
-        self.stopped.clear()
+        for slot in self.all_slots():
+            slot.stop()
 
     @property
     def busy(self) -> bool:
-        return any(job.active for job in list(self.jobs.values()))
+        return any(slot.active for slot in self.all_slots())
 
     @property
     def nbytes(self) -> int:
-        jobs = {*list(self.jobs.values()), *list(self.finished.values())}
+        jobs = {job for slot in self.all_slots() for job in (slot.job, *slot.results) if job}
+        tables = sum(work.table_bytes for work in (self._work, *self.earlier))
         unread = self.source.upload if self.source.upload is not self.table.source.upload else None
-        return self._table_bytes + len(unread or b"") + sum(job.nbytes for job in jobs)
+        return tables + len(unread or b"") + sum(job.nbytes for job in jobs)

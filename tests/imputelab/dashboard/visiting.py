@@ -36,7 +36,7 @@ class Visit:
         self.space.choices.update(choices)
         self.app.run()
         while wait and self.app.get("progress"):
-            for job in list(self.space.jobs.values()):
+            for job in filter(None, [slot.job for slot in self.space.all_slots()]):
                 assert job.wait(PATIENCE)
             self.app.run()
         assert not self.app.exception, self.app.exception[0]

@@ -49,7 +49,7 @@ def choose_table(space: Workspace) -> None:
 def _choose_sample(space: Workspace) -> None:
     if name := st.session_state["sample"]:
         space.stop(READING)
-        space.use(Source.of_sample(name).read())
+        space.open(Source.of_sample(name).read())
         st.session_state["uploader"] = st.session_state.get("uploader", 0) + 1  # empties it
 
 
@@ -57,7 +57,7 @@ def _upload(space: Workspace, key: str) -> None:
     if (file := st.session_state[key]) is None:
         return
     try:
-        STORE.make_room(BYTES_PER_FILE_BYTE * file.size, instead_of=space.nbytes)
+        STORE.make_room(BYTES_PER_FILE_BYTE * file.size)
     except InputError as cause:
         st.session_state["upload_refusal"] = str(cause)
     else:

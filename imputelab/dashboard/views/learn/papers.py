@@ -26,7 +26,7 @@ def replication(space: Workspace) -> None:
         space, "paper_repeats", "Repeats", range(2, 21), 3, help=about, width=160
     )
     run, estimate = partial(replicate_samples, repeats), partial(expected_seconds, repeats)
-    task = Task("replicate", repeats, run, "Replicating", long=True, estimate=estimate)
+    task = Task("papers", repeats, run, "Testing the papers", long=True, estimate=estimate)
     result, _ = on_request(space, task, "Run both papers' experiments")
     if result is None:
         note("This runs both papers' grids on their six tables, and tests each of their claims.")

@@ -1,30 +1,17 @@
+import contextvars
 import threading
+import time
 
 import numpy as np
 import pytest
 
 from imputelab.dashboard.jobs import board as job_board
 from imputelab.dashboard.jobs.board import JobBoard
-from imputelab.dashboard.jobs.job import Job, Lane, footprint, publish
+from imputelab.dashboard.jobs.job import Job, Lane, footprint
 from imputers import InputError, progress
+from tests.imputelab.dashboard.jobs.gate import Gate
 
 PATIENCE = 30
-
-
-class Gate:
-    """Work that reports progress until it is let go."""
-
-    def __init__(self):
-        self.entered, self.opened = threading.Event(), threading.Event()
-        self.runs = 0
-
-    def __call__(self):
-        self.runs += 1
-        publish("so far")
-        self.entered.set()
-        while not self.opened.wait(0.005):
-            progress.report(0.5, "Working")
-        return "result"
 
 
 def test_jobs_wait_in_order_and_know_their_place():
@@ -47,6 +34,33 @@ def test_a_long_job_lets_a_short_one_pass():
     gate.opened.set()
     assert long.wait(PATIENCE)
     assert long.result == "result"
+
+
+def test_a_paused_jobs_other_threads_pause_too():
+    steps, stop, lane = [], threading.Event(), Lane(turns=1, slice_seconds=0.05)
+
+    def count():
+        while not stop.wait(0.001):
+            progress.report(0.5)
+            steps.append(None)
+
+    def work():
+        helper = threading.Thread(target=contextvars.copy_context().run, args=[count])
+        helper.start()
+        helper.join()
+
+    def steps_meanwhile():
+        time.sleep(0.02)
+        before = len(steps)
+        time.sleep(0.1)
+        return len(steps) - before
+
+    long, short = Job("long", work, lane), Job("short", steps_meanwhile, lane)
+    ended = short.wait(PATIENCE)
+    stop.set()
+    assert ended
+    assert short.result <= 1  # one that was under way
+    assert long.wait(PATIENCE)
 
 
 def test_running_and_waiting_jobs_can_be_cancelled():

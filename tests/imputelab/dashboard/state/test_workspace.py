@@ -9,6 +9,7 @@ from imputelab.dashboard.state.workspace import READING
 from imputelab.files import ReadSettings
 from imputers import InputError
 from tests import messy
+from tests.imputelab.dashboard.jobs.gate import Gate
 
 
 @pytest.fixture
@@ -43,12 +44,12 @@ def test_an_unreadable_file_leaves_table_and_results(space):
     assert space.start("fill", 0, lambda: "result", private=True).wait(60)
     load(space, upload(b'a,b\n1,"never closed\n2,3\n'))
     assert "quote" in space.jobs[READING].error
-    assert (space.table.title, space.finished["fill"].result) == ("Auto MPG", "result")
+    assert (space.table.title, space.slot("fill").results[0].result) == ("Auto MPG", "result")
 
 
 def test_an_impossible_ratio_leaves_the_gaps(space):
     before = space.gaps
-    space.choices |= {"percent": 50, "pattern": "simple"}
+    space.choices.update({"percent": 50, "pattern": "simple"})
     space.catch_up()
     assert "highest possible" in space.gaps_refusal
     assert space.gaps is before
@@ -66,7 +67,7 @@ def test_only_work_on_samples_is_shared():
 
 def test_a_link_carries_table_reading_gaps_and_method(space):
     load(space, Source("pima", ReadSettings(column_missing=(("insulin", "0"),))))
-    space.choices |= {"percent": 7, "seed": 4, "method": "ci", "ci.k": 3, "column": "2019"}
+    space.choices.update({"percent": 7, "seed": 4, "method": "ci", "ci.k": 3, "column": "2019"})
     space.catch_up()
     _, other = Store().create()
     links.follow(other, dict(parse_qsl(links.query_for(space))))
@@ -103,6 +104,41 @@ def test_a_link_of_the_first_release_sets_the_class_column(space):
     _, other = Store().create()
     links.follow(other, dict(parse_qsl(links.query_for(space))))
     assert other.table.key == space.table.key
+
+
+def test_each_table_keeps_its_work(space):
+    space.choices["percent"] = 7
+    space.use_schema(space.table.schema.overruled(leave=["weight"]))
+    assert space.start("compare", 0, lambda: "scores", private=True).wait(60)
+    load(space, upload())
+    assert not space.slot("compare").results
+    assert "percent" not in space.choices
+    space.open(Source.of_sample("auto_mpg").read())
+    space.catch_up()
+    assert space.slot("compare").result_for(space.key_for("compare", 0)).result == "scores"
+    assert (space.gap_settings.percent, space.table.schema["weight"].filled) == (7, False)
+
+
+def test_earlier_tables_count_towards_the_memory_bound_until_closed(space):
+    space.open(Source.of_sample("iris").read())
+    alone = space.nbytes
+    load(space, upload())
+    space.open(Source.of_sample("iris").read())
+    assert space.nbytes > alone
+    space.close(*space.earlier)
+    assert space.nbytes == alone
+
+
+def test_the_test_of_the_papers_outlasts_a_change_of_table(space):
+    gate = Gate()
+    space.choices["paper_repeats"] = 5
+    job = space.start("papers", 5, gate)
+    load(space, upload())
+    gate.opened.set()
+    assert job.wait(60)
+    space.catch_up()
+    assert space.slot("papers").result_for(space.key_for("papers", 5)).result == "result"
+    assert space.choices["paper_repeats"] == 5
 
 
 def test_no_word_of_an_upload_gets_into_a_link(space):
