@@ -73,7 +73,7 @@ def test_a_link_carries_table_reading_gaps_and_method(space):
     links.follow(other, dict(parse_qsl(links.query_for(space))))
     other.catch_up()
     assert other.gaps.table.equals(space.gaps.table)
-    assert other.table.own_gaps == 374
+    assert other.table.frame["insulin"].isna().sum() == 374
     assert space.choices.items() <= other.choices.items()
 
 
@@ -93,7 +93,8 @@ def test_changes_to_the_schema_outlast_another_reading(space):
     load(space, Source.of_sample("pima"))
     space.use_schema(space.table.schema.overruled(leave=["glucose"], target="age"))
     load(space, Source("pima", ReadSettings(column_missing=(("insulin", "0"), ("glucose", "0")))))
-    assert (space.table.own_gaps, space.table.schema.class_column) == (374, "age")
+    assert space.table.frame["glucose"].isna().sum() == 5
+    assert (space.table.schema["glucose"].filled, space.table.schema.class_column) == (False, "age")
 
 
 def test_a_link_of_the_first_release_sets_the_class_column(space):
