@@ -12,7 +12,7 @@ from imputers.table.cells import Cells, CellState, MarkedCells
 from imputers.table.exclusions.far_out import find_far_out
 from imputers.table.exclusions.gates import find_blanks_by_design
 from imputers.table.frames import as_frame
-from imputers.table.kinds import kind_by_dtype
+from imputers.table.kinds import infer_kind, kind_by_dtype
 from imputers.table.rules import find_rules
 from imputers.table.schema import IGNORED, LEFT_ON_REQUEST, ColumnSchema, Schema
 
@@ -46,7 +46,7 @@ def infer_schema(
     [('time', False), ('number', True)]
     """
     frame, given = as_frame(table), {column.name: column for column in declared}
-    columns = (given.get(name) or kind_by_dtype(column) for name, column in frame.items())
+    columns = (given.get(name) or infer_kind(column) for name, column in frame.items())
     schema = Schema(tuple(columns), marks=tuple(marks)).overruled(time=time, group=group)
     if len(set(schema.names)) < len(schema.names):
         return schema  # a finding could not say which column it means

@@ -13,6 +13,7 @@ from pandas.api import types
 
 from imputers.errors import InputError
 from imputers.table.frames import as_floats
+from imputers.table.kinds import parse_times
 from imputers.table.schema import Schema
 
 Rows = NDArray[np.intp]
@@ -183,7 +184,7 @@ def _read_labels(labels: pd.Series, order: tuple[Any, ...]) -> tuple[Times, bool
     for values in readings:
         if values.notna().all():
             return as_floats(values), False
-    dates = pd.to_datetime(labels.astype(str), format="mixed", errors="coerce", utc=True)
+    dates = parse_times(labels)
     if dates.notna().mean() > 0.9:
         return _seconds(dates), True
     if order:

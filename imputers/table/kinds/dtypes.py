@@ -1,4 +1,4 @@
-"""What kind of thing a column holds."""
+"""A column's kind by its dtype: all that a method goes by when it is given no schema."""
 
 import re
 
@@ -14,6 +14,7 @@ MAX_CATEGORIES = 300
 FEWEST_IDENTIFIERS = 10
 TOO_MANY_LABELS = f"more than {MAX_CATEGORIES} different labels"
 NO_VALUE, NO_FINITE_VALUE = "no observed value", "no finite value"
+DATES = "dates or times"
 
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal"}
 _TIMES = {"date", "datetime", "datetime64", "time", "timedelta", "timedelta64", "period"}
@@ -28,27 +29,33 @@ def kind_by_dtype(column: pd.Series) -> ColumnSchema:
     >>> kind_by_dtype(pd.Series([f"P{n}" for n in range(50)])).reason
     'identifiers or free text'
     """
-    name, observed = column.name, column.dropna()
+    observed = column.dropna()
+    return kind_unless_labels(observed) or kind_of_labels(observed)
+
+
+def kind_unless_labels(observed: pd.Series) -> ColumnSchema | None:
+    """The kind of a column without its gaps, or None if it holds labels."""
+    name = observed.name
     if observed.empty:
-        kind = "number" if types.is_numeric_dtype(column) else "text"
+        kind = "number" if types.is_numeric_dtype(observed) else "text"
         return ColumnSchema(name, kind, used=False, reason=NO_VALUE)  # type: ignore[arg-type]
     content = types.infer_dtype(observed)
     if content in _TIMES:
-        return ColumnSchema(name, "time", reason="dates or times")
+        return ColumnSchema(name, "time", reason=DATES)
     if content in _NUMBERS:
         usable = bool(np.isfinite(as_floats(observed)).any())
         return ColumnSchema(name, "number", used=usable, reason="" if usable else NO_FINITE_VALUE)
     if content == "complex" or not types.is_hashable(observed.iloc[0]):
         return ColumnSchema(name, "text", reason="neither numbers nor labels")
-    return _kind_of_labels(observed)
+    return None
 
 
-def _kind_of_labels(observed: pd.Series) -> ColumnSchema:
+def kind_of_labels(observed: pd.Series) -> ColumnSchema:
     name, labels = observed.name, observed.unique()
     declared = isinstance(observed.dtype, pd.CategoricalDtype)
     mostly_distinct = len(labels) == len(observed) if declared else 2 * len(labels) > len(observed)
     if not declared and all(isinstance(text, str) and _DATE.fullmatch(text) for text in labels):
-        return ColumnSchema(name, "time", reason="dates or times")
+        return ColumnSchema(name, "time", reason=DATES)
     if mostly_distinct and len(labels) >= FEWEST_IDENTIFIERS:
         return ColumnSchema(name, "text", reason="identifiers or free text")
     if len(labels) > MAX_CATEGORIES:
