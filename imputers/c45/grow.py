@@ -1,9 +1,9 @@
 """Grow a full tree by gain ratio. Columns are sorted once, and stay sorted within every node."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from imputers.numerics.kernels import kernel
 from imputers.table.codecs import Floats
 
 Ints = NDArray[np.intp]
@@ -19,7 +19,7 @@ APART = 1e-5  # a cut needs values further apart than this
 WORK_PER_CALL = 50_000_000  # cells visited before control returns, for progress and cancelling
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@kernel
 def grow(
     values: Floats,
     n_levels: Ints,
@@ -111,7 +111,7 @@ def grow(
     return node, n_nodes
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@kernel
 def _best_cut(
     values: Floats, rows: Rows, labels: Rows, totals: Ints, left: Ints, xlogx: Floats, fewest: float
 ) -> tuple[float, float, float]:
@@ -143,7 +143,7 @@ def _best_cut(
     return gain, split, (values[rows[best_size - 1]] + values[rows[best_size]]) / 2
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@kernel
 def _by_category(
     values: Floats, rows: Rows, labels: Rows, table: Ints, sizes: Ints, xlogx: Floats, min_leaf: int
 ) -> tuple[float, float]:
@@ -169,7 +169,7 @@ def _by_category(
     return (within - between) / size, (xlogx[size] - between) / size if large >= 2 else 0.0
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@kernel
 def send_down(
     values: Floats,
     n_levels: Ints,

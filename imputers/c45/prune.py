@@ -1,7 +1,6 @@
 """Cut a grown tree back by its pessimistic error, with subtree raising."""
 
 import numpy as np
-from numba import njit
 
 from imputers.c45.grow import (
     END,
@@ -18,12 +17,13 @@ from imputers.c45.grow import (
     Rows,
     send_down,
 )
+from imputers.numerics.kernels import kernel
 from imputers.table.codecs import Floats
 
 SLACK = 0.1 + SAME  # a simpler tree wins even with this many more estimated errors
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@kernel
 def prune(
     values: Floats,
     n_levels: Ints,
@@ -116,7 +116,7 @@ def prune(
             estimates[node] = as_tree
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@kernel
 def _estimate(
     rows: Rows,
     guest: int,
@@ -146,7 +146,7 @@ def _estimate(
     return size * (rate + z2 / 2 + np.sqrt(z2 * (rate - rate * rate + z2 / 4))) / (1 + z2)
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def renumber(nodes: Ints, kept: Ints, origins: Ints) -> int:
     """Copy the nodes that are left into `kept`, level by level, and count them."""
     origins[0], kept[0, PARENT] = 0, -1

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from statistics import NormalDist
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
 from imputers import progress
@@ -22,6 +21,7 @@ from imputers.c45.grow import (
     grow,
 )
 from imputers.c45.prune import prune, renumber
+from imputers.numerics.kernels import kernel
 from imputers.table.codecs import Floats
 
 
@@ -131,7 +131,7 @@ class Grower:
         return Tree(kept[:n_kept].copy(), thresholds[origins[:n_kept]], self.n_levels, order[0])
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _route(
     nodes: Ints,
     thresholds: Floats,
@@ -170,7 +170,7 @@ def _route(
         offsets[row + 1] = offsets[row] + count
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _count(nodes: Ints, labels: Ints, offsets: Ints, slots: Ints, counts: Floats) -> None:
     n_classes = counts.shape[1]
     in_node = np.empty((len(nodes), n_classes))

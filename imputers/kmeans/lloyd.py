@@ -1,11 +1,11 @@
 """Lloyd's k-means with every step kept, and the way of a row with gaps through those steps."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 from sklearn.cluster import kmeans_plusplus
 
 from imputers import progress
+from imputers.numerics.kernels import kernel
 from imputers.table.codecs import Floats
 
 Labels = NDArray[np.int32]
@@ -41,7 +41,7 @@ def follow(numbers: Floats, run: Floats, carry: bool) -> tuple[Labels, Floats]:
     return clusters, np.sqrt(squares)
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _follow(numbers: Floats, run: Floats, carry: bool, clusters: Labels, squares: Floats) -> None:
     n_steps, k, width = run.shape
     values, weights = np.empty(width), np.empty(width)

@@ -7,10 +7,10 @@ Conditioning uses that matrix's inverse: a row then costs only as much as its fe
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from imputers import progress
+from imputers.numerics.kernels import kernel
 from imputers.table.codecs import Floats
 
 MOST_ROUNDS = 200
@@ -98,7 +98,7 @@ def _block_rows(width: int) -> int:
     return int(np.clip(2e10 / (width + 1) ** 3, 50, 50_000))
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@kernel
 def sweep(matrix: Floats, pivots: int, size: int) -> None:
     """Invert the first `pivots` rows and columns of a positive definite matrix, in place.
 
@@ -117,7 +117,7 @@ def sweep(matrix: Floats, pivots: int, size: int) -> None:
                     matrix[row, column] -= factor * matrix[pivot, column]
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@kernel
 def expect(
     values: Floats,
     gaps: NDArray[np.bool_],

@@ -1,9 +1,9 @@
 """Least squares on a bicluster: the rows nearest to a gap, and the columns that bear on it."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from imputers.numerics.kernels import kernel, kernel_with
 from imputers.numerics.normal import sweep
 from imputers.regression.nearest import Singles, barriers, by_column, measure, select
 from imputers.table.codecs import Floats
@@ -39,7 +39,7 @@ class Neighbourhood:
         return parts, found[:n_found]
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@kernel
 def _regress(
     rows: Floats,
     targets: Ints,
@@ -93,7 +93,7 @@ def _regress(
     return n_found
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@kernel
 def _weigh(row: Floats, target: int, donors: Floats, found: Found, weights: Floats) -> bool:
     """Weigh the row's known columns by R², the largest as 1. Say whether any is related at all."""
     mean = 0.0
@@ -115,7 +115,7 @@ def _weigh(row: Floats, target: int, donors: Floats, found: Found, weights: Floa
     return largest > 0
 
 
-@njit(nogil=True, cache=True, error_model="numpy", fastmath={"reassoc"})  # vectorises the sums
+@kernel_with("reassoc")  # vectorises the sums
 def _scatter(
     donors: Floats, found: Found, kept: Ints, centred: Floats, means: Floats, products: Floats
 ) -> None:

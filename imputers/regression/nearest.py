@@ -1,9 +1,9 @@
 """Find the nearest rows by brute force, laid out so that every pass is vectorised."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from imputers.numerics.kernels import kernel
 from imputers.numerics.randomness import sample_rows
 from imputers.table.codecs import Floats
 from imputers.table.encoding import Encoded
@@ -29,7 +29,7 @@ def barriers(unknown: NDArray[np.bool_]) -> Singles:
     return by_column(np.where(unknown, np.inf, 0.0))
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def measure(row: Floats, weights: Floats, donors: Singles, distances: Singles) -> None:
     """Add each donor's weighted squared differences from `row`, over its known numbers."""
     for column in range(len(row)):
@@ -40,7 +40,7 @@ def measure(row: Floats, weights: Floats, donors: Singles, distances: Singles) -
                 distances[donor] += weight * difference * difference
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def select(bits: NDArray[np.int32], k: int, found: NDArray[np.uint32]) -> int:
     """List the k nearest donors, and any as near as the last of them. Return their number.
 

@@ -1,9 +1,9 @@
 """A category by the vote of the ten nearest rows that have one."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from imputers.numerics.kernels import kernel
 from imputers.regression.nearest import Singles, barriers, by_column, measure, select
 from imputers.table.codecs import Codes, Floats
 from imputers.table.encoding import Encoded
@@ -33,7 +33,7 @@ class Voters:
         return counts / counts.sum(axis=1, keepdims=True), self.positions[found[:n_found]]
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _vote(
     numbers: Floats,
     codes: Codes,

@@ -1,11 +1,11 @@
 """EMI within a tree's segments, for one column."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from imputers.c45.grow import END, START, Ints
 from imputers.c45.tree import Segments, Tree
+from imputers.numerics.kernels import kernel
 from imputers.numerics.normal import expect, sweep, with_ones
 from imputers.table.codecs import Floats
 
@@ -47,7 +47,7 @@ class LeafModels:
         return parts
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@kernel
 def _fit(
     values: Floats,
     gaps: NDArray[np.bool_],
@@ -97,7 +97,7 @@ def _fit(
                 break
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@kernel
 def _regress(
     rows: Floats,
     offsets: Ints,

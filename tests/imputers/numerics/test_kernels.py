@@ -1,0 +1,50 @@
+import errno
+import os
+import runpy
+import tempfile
+
+import pytest
+
+SOURCE = """
+from imputers.numerics.kernels import kernel
+
+@kernel
+def inner(x):
+    return x + 1
+
+@kernel
+def outer(x):
+    return 2 * inner(x)
+"""
+
+
+@pytest.fixture
+def load(tmp_path):
+    (path := tmp_path / "sums.py").write_text(SOURCE)
+    return lambda: runpy.run_path(str(path), run_name="__main__")["outer"]
+
+
+def failing(code):
+    def fail(*arguments, **keywords):
+        raise OSError(code, os.strerror(code))
+
+    return fail
+
+
+def test_a_kernel_is_kept_on_disk(load):
+    first, second = load(), load()
+    assert (first(1), second(1)) == (4, 4)
+    assert (first.stats.cache_hits.total(), second.stats.cache_hits.total()) == (0, 1)
+
+
+def test_a_kernel_runs_where_no_folder_can_be_written_to(load, monkeypatch):
+    monkeypatch.setattr(tempfile, "TemporaryFile", failing(errno.EROFS))
+    outer = load()
+    assert (outer(1), outer.stats.cache_path) == (4, None)
+
+
+def test_a_kernel_runs_when_the_disk_is_full(load, monkeypatch):
+    outer = load()
+    monkeypatch.setattr(os, "replace", failing(errno.ENOSPC))
+    assert outer(1) == 4
+    assert not [name for name in os.listdir(outer.stats.cache_path) if name.startswith("sums")]  # noqa: PTH208
