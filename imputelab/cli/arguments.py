@@ -51,12 +51,15 @@ def impute(
     draws: Annotated[
         int | None, Option(min=2, max=100, help="Write this many multiple imputations.")
     ] = None,
+    force: Annotated[
+        bool, Option("--force", help="Let draws replace files of the same names.")
+    ] = False,
     **reading: Any,
 ) -> None:
     """Fill a file's gaps, and write it back in the form it came in."""
     from imputelab.cli import impute
 
-    impute.run(file, reading, output, method, seed, mark, intervals, draws)
+    impute.run(file, reading, output, method, seed, mark, intervals, draws, force)
 
 
 @cli.command()

@@ -14,10 +14,10 @@ from evaluation.scoring.peers import PEERS
 from imputelab.cli.tables import open_table, path_of, sample_named, settings_of, tell_notes
 from imputelab.cli.terminal import note, progress_bar, say, show
 from imputelab.files import (
+    Outputs,
     ReadSettings,
     TableFile,
     check_destination,
-    check_place,
     frame_bytes,
     write_whole,
 )
@@ -90,15 +90,16 @@ def run(
         experiment = design.experiment(name, table)
     if output:
         check_destination(output, path_of(name))
+    journal = output and output.with_name(f"{output.name}.journal")
+    outputs = Outputs(output, save, journal, inputs=[path_of(name), path_of(file)])
     if save:
-        check_place(save, path_of(name))
         seen_from_there = name if sample_named(name) else os.path.relpath(name, save.parent)
         write_whole(save, replace(experiment, table=seen_from_there).to_toml().encode())
-    journal = output and output.with_name(f"{output.name}.journal")
     with progress_bar("Comparing"):
         scores = experiment.run(table.frame, workers, scheduler, journal)
     if output and journal:
-        write_whole(output, frame_bytes(scores, output.suffix))
+        with outputs:
+            outputs.write(output, lambda: frame_bytes(scores, output.suffix))
         journal.unlink()
     if (scores["status"] == "skipped").all():
         raise InputError(scores["reason"].iloc[0])

@@ -10,7 +10,7 @@ from evaluation.comparison.candidates import split_label
 from evaluation.inference.pooling import draw_seeds
 from imputelab.cli.tables import open_table, path_of, settings_of, tell_notes
 from imputelab.cli.terminal import note, progress_bar, say
-from imputelab.files import TableFile, check_destination, write_filled
+from imputelab.files import Outputs, TableFile, check_destination, write_filled
 from imputelab.workflows.interval_columns import interval_columns
 from imputers import Imputation, InputError, Mosaic, make_imputer, progress
 from imputers.explaining.wording import count
@@ -25,6 +25,7 @@ def run(
     mark: bool,
     intervals: bool,
     draws: int | None,
+    force: bool,
 ) -> None:
     name, settings = split_label(method)
     if settings.keys() & {"random_state", "ignore"}:
@@ -41,23 +42,29 @@ def run(
         seeds = dict(zip(paths, draw_seeds(seed, draws), strict=True))
     for path in seeds:
         check_destination(path, path_of(file))
+    outputs = Outputs(derived=seeds if draws else (), inputs=[path_of(file)], force=force)
     table = open_table(file, settings_of(reading))
-    for place, (path, own_seed) in enumerate(seeds.items()):
-        imputer.set_params(random_state=own_seed, ignore=table.ignore)
-        with progress_bar("Filling"):
-            with progress.span(0.0, 0.85):
-                result = imputer.fit_impute(table.frame)
-            extra = None
-            if intervals and isinstance(imputer, Mosaic):
-                with progress.span(0.85, 0.95, "Intervals"):
-                    written = result.filled & ~table.kept
-                    extra = interval_columns(imputer.uncertainty(table.frame), written)
-            with progress.span(0.95, 1.0):
-                write_filled(table, result.table, path, mark=mark, extra=extra)
-        if not place:
-            tell_notes(table)
-            tell_how_it_went(result)
-        say(outcome_of(table, result, imputer.card.label, path))
+    lines = []
+    with outputs:
+        for place, (path, own_seed) in enumerate(seeds.items()):
+            imputer.set_params(random_state=own_seed, ignore=table.ignore)
+            with progress_bar("Filling"):
+                with progress.span(0.0, 0.85):
+                    result = imputer.fit_impute(table.frame)
+                extra = None
+                if intervals and isinstance(imputer, Mosaic):
+                    with progress.span(0.85, 0.95, "Intervals"):
+                        written = result.filled & ~table.kept
+                        extra = interval_columns(imputer.uncertainty(table.frame), written)
+                with progress.span(0.95, 1.0):
+                    write_filled(table, result.table, path, mark=mark, extra=extra, outputs=outputs)
+            if not place:
+                tell_notes(table)
+                tell_how_it_went(result)
+            lines.append(outcome_of(table, result, imputer.card.label, path))
+    say("\n".join(lines))
+    if draws and (older := output.with_stem(f"{output.stem}_{draws + 1}")).exists():
+        note(f"{older} and any that follow it are not of this run; do not pool them with it.")
 
 
 def tell_how_it_went(result: Imputation) -> None:

@@ -8,10 +8,10 @@ from typing import Any
 from imputelab.cli.impute import outcome_of, tell_how_it_went
 from imputelab.cli.tables import open_table, path_of, settings_of, tell_notes
 from imputelab.cli.terminal import note, progress_bar, say, show
-from imputelab.files import check_destination, check_place, write_filled, write_whole
+from imputelab.files import Outputs, check_destination, write_filled
 from imputelab.workflows.recipes import filled_name
 from imputelab.workflows.triage import Triaged
-from imputers import METHODS, InputError
+from imputers import METHODS
 
 
 def run(
@@ -26,23 +26,22 @@ def run(
 ) -> None:
     if output:
         check_destination(output, path_of(file))
-    if report:
-        check_place(report, path_of(file))
-    if report and output and report.resolve() == output.resolve():
-        raise InputError("The report and the filled file need different names.")
+    outputs = Outputs(output, report, inputs=[path_of(file)])
     table = open_table(file, settings_of(reading))
     with progress_bar("Racing"):
         triaged = Triaged.of(table, file, outcome, seed)
     tell_notes(table)
     recipe = triaged.recipe(str(output or filled_name(table)), mark)
+    with outputs:
+        if report:
+            outputs.write(report, triaged.report(recipe).encode())
+        if output:
+            with progress_bar("Filling"):
+                result = triaged.fill()
+                write_filled(table, result.table, output, mark=mark, outputs=outputs)
     if output:
-        with progress_bar("Filling"):
-            result = triaged.fill()
-            write_filled(table, result.table, output, mark=mark)
         tell_how_it_went(result)
         note(outcome_of(table, result, METHODS[triaged.verdict.method].card.label, output))
-    if report:
-        write_whole(report, triaged.report(recipe).encode())
     if as_json:
         repeat = {"command": recipe.command, "python": recipe.python}
         print(json.dumps(triaged.verdict.to_dict() | repeat, indent=2, allow_nan=False))

@@ -3,15 +3,16 @@
 from imputelab.files.formats.export import frame_bytes
 from imputelab.files.limits import LIMITS
 from imputelab.files.read import read_table
-from imputelab.files.saving import check_destination, check_place, write_whole
+from imputelab.files.saving import Outputs, check_place, write_whole
 from imputelab.files.settings import Guesses, ReadSettings
 from imputelab.files.table import Column, TableFile
-from imputelab.files.write import filled_bytes, write_filled
+from imputelab.files.write import check_destination, filled_bytes, write_filled
 
 __all__ = [
     "LIMITS",
     "Column",
     "Guesses",
+    "Outputs",
     "ReadSettings",
     "TableFile",
     "check_destination",

@@ -1,5 +1,7 @@
 """The filled file: in the form it came in, or converted."""
 
+from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +13,7 @@ from imputelab.files.formats.grid import Kind, typed_value
 from imputelab.files.formats.parquet import parquet_columns
 from imputelab.files.formats.registry import FORMATS
 from imputelab.files.formats.text.format import TEXT
-from imputelab.files.saving import check_place, write_whole
+from imputelab.files.saving import Outputs, check_place
 from imputelab.files.table import Form, TableFile
 from imputers import progress
 from imputers.errors import InputError
@@ -47,14 +49,29 @@ def write_filled(
     mark: bool = False,
     extra: pd.DataFrame | None = None,
     cells: pd.DataFrame | None = None,
+    outputs: Outputs | None = None,
 ) -> None:
     """Save `filled_bytes` in the format that the path's suffix names."""
     path = Path(path)
     check_place(path, table.path)
     if not path.suffix:
         raise InputError(f"Cannot write {path.name!r}; end its name in .csv, .xlsx or .parquet.")
-    data = filled_bytes(table, filled, suffix=path.suffix, mark=mark, extra=extra, cells=cells)
-    write_whole(path, data, never=table.path)
+    content = partial(
+        filled_bytes, table, filled, suffix=path.suffix, mark=mark, extra=extra, cells=cells
+    )
+    with nullcontext(outputs) if outputs else Outputs() as saving:
+        saving.write(path, content)
+
+
+def check_destination(path: Path | str, source: Path | str | None = None) -> None:
+    """Refuse, before any long work, a place where the filled table could not be written."""
+    path = Path(path)
+    check_place(path, source)
+    known = {*TEXT.suffixes, ".xlsx", ".parquet"}
+    if source is not None:
+        known |= {Path(source).suffix.lower()} - {".xls", ".ods", ""}
+    if path.suffix.lower() not in known:
+        raise InputError(f"Cannot write {path.name!r}; end its name in .csv, .xlsx or .parquet.")
 
 
 def _stays_text(table: TableFile, suffix: str) -> bool:

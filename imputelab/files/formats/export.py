@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from decimal import Decimal
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import pandas as pd
@@ -14,6 +15,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import xlsxwriter
 from pandas.api import types
+from xlsxwriter.exceptions import FileCreateError
 
 from imputelab.files.formats.grid import Flags
 from imputers import progress
@@ -108,9 +110,15 @@ class Book:
 @contextmanager
 def new_book(output: io.BytesIO) -> Iterator[Book]:
     options = {"constant_memory": True, "remove_timezone": True, "use_zip64": True}
-    with xlsxwriter.Workbook(output, options) as book:
+    # Its rows wait in temporary files, which it leaves behind after an error.
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        book = xlsxwriter.Workbook(output, options | {"tmpdir": folder})
         book.set_properties({"created": dt.datetime(2000, 1, 1)})  # one table, one file
         yield Book(book)
+        try:
+            book.close()
+        except FileCreateError as error:
+            raise error.args[0] from None  # the OSError
 
 
 def _fits_a_cell(number: float | Decimal) -> bool:

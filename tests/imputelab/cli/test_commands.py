@@ -75,6 +75,8 @@ def test_draws_differ_in_the_gaps_alone(run):
         for n in (1, 2, 3)
     ]
     assert len({tuple(fills) for fills in drawn}) == 3
+    assert "--force" in run("impute messy.csv -o out.csv --draws 2", status=2).err
+    assert "out_3.csv and any" in run("impute messy.csv -o out.csv --draws 2 --force").err
 
 
 @pytest.mark.parametrize(
@@ -93,6 +95,7 @@ def test_draws_differ_in_the_gaps_alone(run):
         ("compare iris --ratios lots", "no ratio"),
         ("compare iris --ratios 90% --patterns simple", "highest possible"),
         ("compare messy.csv --patterns medium", "columns"),
+        ("compare iris --save x.csv -o x.csv", "two outputs"),
         ("triage messy.csv --outcome Alter", "no column 'Alter'"),
         ("triage messy.csv --report messy.csv", "never overwritten"),
         ("app absent.csv", "does not exist"),
