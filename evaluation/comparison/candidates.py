@@ -70,8 +70,7 @@ def candidates_of(methods: Any, with_mean: bool = True) -> list[Candidate]:
     if isinstance(methods, Mapping):
         found = [replace(_candidate(m), label=str(label)) for label, m in methods.items()]
     else:
-        given = list(_flattened(METHODS.keys() if methods is None else methods))
-        found = [_candidate(method) for method in given]
+        found = [_candidate(method) for method in _flattened(methods)]
     if with_mean and not any(candidate.label == candidate.base == "mean" for candidate in found):
         found.append(_candidate("mean"))
     return _told_apart(found)
@@ -102,6 +101,7 @@ def _candidate(method: Any) -> Candidate:
         return Candidate(type(method).__name__, type(method).__name__, method)
     defaults = type(method)().get_params()
     changed = {k: v for k, v in method.get_params().items() if repr(v) != repr(defaults[k])}
+    changed.pop("schema", None)  # it describes the table, and is too long for a label
     return Candidate(_label(names[0], changed), names[0], method)
 
 

@@ -7,14 +7,17 @@ from typing import Any
 import pandas as pd
 
 from evaluation.comparison.candidates import candidates_of
+from evaluation.comparison.defaults import default_methods
 from evaluation.comparison.grids import Grid
 from evaluation.comparison.ledger import Ledger
-from evaluation.comparison.runs import Bench, names_of
+from evaluation.comparison.runs import Bench
 from evaluation.gaps.injection import check_seed
 from evaluation.parallel.cluster import run_on_cluster
 from evaluation.parallel.processes import default_workers, run_locally
 from evaluation.scoring.truth import as_frame
 from imputers import InputError, progress
+from imputers.table.inference import schema_for
+from imputers.table.schema import Schema
 
 MOST_REPEATS = 1_000
 MOST_RUNS = 200_000
@@ -31,6 +34,7 @@ def compare(
     seed: int = 0,
     *,
     grid: Grid | None = None,
+    schema: Schema | None = None,
     ignore: Collection[Hashable] | None = None,
     target: Hashable | None = None,
     workers: int | None = None,
@@ -43,7 +47,20 @@ def compare(
     most processes to use, by default one for each core.
     """
     grid = grid or Grid(ratios, patterns, models, mechanisms)
-    return complete(plan(frame, methods, grid, repeats, seed, ignore, target), workers, scheduler)
+    frame = as_frame(frame)
+    schema = schema_with(frame, schema, ignore, target)
+    return complete(plan(frame, methods, grid, repeats, seed, schema), workers, scheduler)
+
+
+def schema_with(
+    frame: pd.DataFrame,
+    schema: Schema | None,
+    ignore: Collection[Hashable] | None,
+    target: Hashable | None,
+) -> Schema:
+    if target is not None and target not in frame.columns:
+        raise InputError(f"The table has no class column {target!r}. Choose one of its columns.")
+    return schema_for(frame, schema, ignore=ignore, target=target)
 
 
 def plan(
@@ -52,17 +69,14 @@ def plan(
     grid: Grid,
     repeats: int,
     seed: int,
-    ignore: Collection[Hashable] | None,
-    target: Hashable | None,
+    schema: Schema,
 ) -> Ledger:
     """The runs of a comparison, checked and none made yet."""
-    frame, candidates = as_frame(frame), candidates_of(methods)
+    candidates = candidates_of(default_methods(schema).names if methods is None else methods)
     check_size(len(candidates), grid, repeats)
     check_seed(seed)
-    if target is not None and target not in frame.columns:
-        raise InputError(f"The table has no class column {target!r}. Choose one of its columns.")
-    bench = Bench(frame, candidates, grid, int(seed), names_of(ignore), target)
-    if not bench.truth.positions:
+    bench = Bench(frame, candidates, grid, int(seed), schema)
+    if not bench.truth.hideable.any():
         raise InputError("The table has no usable column. Mark one as numerical or categorical.")
     return Ledger(bench, repeats)
 

@@ -9,13 +9,16 @@ import pandas as pd
 
 from evaluation.comparison.candidates import Candidate, candidates_of
 from evaluation.comparison.clock import work_seconds
+from evaluation.comparison.defaults import default_methods
 from evaluation.comparison.grids import Grid
-from evaluation.comparison.runs import Bench, names_of
+from evaluation.comparison.runs import Bench
 from evaluation.gaps.injection import inject
 from evaluation.scoring.truth import as_frame
 from imputers import Imputer, InputError, progress
 from imputers.numerics.threads import one_thread
 from imputers.table.codecs import Floats
+from imputers.table.inference import schema_for
+from imputers.table.schema import Schema
 
 FIRST_CELLS = 2_000
 FEWEST_ROWS = 50
@@ -32,6 +35,7 @@ def estimate_seconds(
     *,
     ratio: float | None = None,
     ignore: Collection[Hashable] | None = None,
+    schema: Schema | None = None,
 ) -> float:
     """Rough CPU seconds on one core for `runs` fills by each method, compilation left out.
 
@@ -40,10 +44,12 @@ def estimate_seconds(
     frame = as_frame(frame)
     if frame.empty:
         return 0.0
+    schema = schema_for(frame, schema, ignore=ignore)
+    methods = default_methods(schema).names if methods is None else methods
     # Settings of one method cost about the same, so the first stands for all.
     candidates = candidates_of(methods, with_mean=False)
     first = {candidate.base: candidate for candidate in reversed(candidates)}
-    bench = Bench(frame, candidates, Grid(), 0, names_of(ignore), None)
+    bench = Bench(frame, candidates, Grid(), 0, schema)
     with one_thread():
         seconds = {base: _one_fill(bench, first[base], ratio) for base in progress.each([*first])}
     return runs * sum(seconds[candidate.base] for candidate in candidates)
@@ -77,7 +83,7 @@ def _trial(bench: Bench, candidate: Candidate, rows: int, ratio: float | None) -
     table = bench.frame.sample(rows, random_state=np.random.default_rng(0))
     if ratio or not table.isna().any(axis=None):
         with suppress(InputError):
-            table = inject(table, ratio or 0.05, ignore=bench.ignore).table
+            table = inject(table, ratio or 0.05, schema=bench.schema).table
     if not isinstance(candidate.estimator, Imputer):
         return np.array([0.0, _timed(lambda: bench.fill(candidate, table, seed=0))])
     imputer = bench.prepared(candidate, seed=0)

@@ -13,7 +13,7 @@ import pandas as pd
 
 from evaluation.comparison import toml_text
 from evaluation.comparison.candidates import candidates_of
-from evaluation.comparison.comparing import check_size, complete, plan
+from evaluation.comparison.comparing import check_size, complete, plan, schema_with
 from evaluation.comparison.digest import table_digest
 from evaluation.comparison.grids import Grid
 from evaluation.comparison.journal import journalled
@@ -154,8 +154,9 @@ class Experiment:
         journal: Path | str | None = None,
     ) -> pd.DataFrame:
         """The table of `compare`. Runs that the journal holds are not made again."""
-        settings = self.methods, self.grid, self.repeats, self.seed, self.ignore, self.target
-        ledger = plan(self.checked(frame), *settings)
+        frame = self.checked(frame)
+        schema = schema_with(frame, None, self.ignore, self.target)
+        ledger = plan(frame, self.methods, self.grid, self.repeats, self.seed, schema)
         # Renaming or moving the table makes no other experiment.
         identity = hashlib.sha256(ascii(replace(self, table="", reading={}).to_toml()).encode())
         with journalled(ledger, Path(journal), identity.hexdigest()) if journal else nullcontext():

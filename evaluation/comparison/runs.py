@@ -18,7 +18,7 @@ from evaluation.scoring.truth import Truth
 from imputers import Imputer, InputError
 from imputers.numerics.threads import one_thread
 from imputers.table.encoding import Encoding
-from imputers.table.inference import schema_for
+from imputers.table.schema import Schema
 
 Row = dict[str, Any]
 Key = tuple[Any, ...]
@@ -41,12 +41,11 @@ class Bench:
     candidates: list[Candidate]
     grid: Grid
     seed: int
-    ignore: tuple[Hashable, ...]
-    target: Hashable | None
+    schema: Schema
 
     @cached_property
     def truth(self) -> Truth:
-        return Truth.of(self.frame, self.ignore)
+        return Truth.of(self.frame, self.schema)
 
     def key(self, task: Task, method: int) -> Key:
         return (self.candidates[method].label, *vars(task.combination).values(), task.repeat)
@@ -65,7 +64,7 @@ class Bench:
             for method in task.methods:
                 yield method, partial(self._row, task, method, "skipped", str(refusal))
             return
-        scorer = Scorer(self.truth, gaps.mask, one_yardstick=True)
+        scorer = Scorer(self.truth, gaps.mask, rounded_mean=True)
         for method in task.methods:
             yield method, partial(self._scored, task, method, gaps, scorer, seed)
 
@@ -77,7 +76,7 @@ class Bench:
         if isinstance(estimator, Imputer):
             result = estimator.fit_impute(table)
             return result.table, result.fallbacks, work_seconds() - start
-        encoding = Encoding.learn(table, schema_for(table, ignore=self.ignore))
+        encoding = Encoding.learn(table, self.truth.schema_for_hiding)
         try:
             return foreign.fill_by_labels(estimator, table, encoding), {}, work_seconds() - start
         except Exception:
@@ -114,7 +113,7 @@ class Bench:
         }
 
     def prepared(self, candidate: Candidate, seed: int) -> Any:
-        """A fresh copy, with the run's seed and target wherever the caller has set none."""
+        """A fresh copy, with the run's seed and schema wherever the caller has set none."""
         estimator = clone(candidate.estimator, safe=False)
         given = estimator.get_params() if hasattr(estimator, "get_params") else {}
         settings: dict[str, Any] = {
@@ -122,10 +121,8 @@ class Bench:
             for name, value in given.items()
             if value is None and name.rpartition("__")[2] == "random_state"
         }
-        if isinstance(estimator, Imputer):
-            settings["ignore"] = [*self.ignore, *names_of(estimator.ignore)] or None
-            if given.get("target", "") is None:
-                settings["target"] = self.target
+        if isinstance(estimator, Imputer) and estimator.schema is None:
+            settings["schema"] = self.truth.schema_for_hiding
         return estimator.set_params(**settings) if settings else estimator
 
 

@@ -20,8 +20,9 @@ from evaluation.gaps.patterns import (
 )
 from evaluation.scoring.truth import Truth, as_frame
 from imputers.errors import InputError
-from imputers.table.kinds import FEWEST_IDENTIFIERS
-from imputers.table.roles import role_of
+from imputers.table.inference import schema_for
+from imputers.table.kinds import FEWEST_IDENTIFIERS, kind_by_dtype
+from imputers.table.schema import Schema
 
 MODELS = ("overall", "ud")
 MECHANISMS = ("mcar", "mar", "mnar")
@@ -30,9 +31,30 @@ SLOPE = 2.0  # log odds of going missing, per standard deviation
 
 @dataclass(frozen=True)
 class Gaps:
-    table: pd.DataFrame  # with its own gaps and the hidden cells
-    mask: pd.DataFrame  # True at the hidden cells only
-    ratio: float  # hidden cells as a share of the usable columns' cells
+    """A table in which cells were hidden.
+
+    Parameters
+    ----------
+    table : DataFrame
+        With its own gaps and the hidden cells.
+    mask : DataFrame of bool
+        True at the hidden cells only.
+    ratio : float
+        The hidden cells as a share of the cells in the columns that could lose any.
+    schema : Schema, optional
+        The schema to fill `table` by, so that every hidden cell is a gap.
+
+    Examples
+    --------
+    >>> gaps = inject(pd.DataFrame({"a": range(10)}), ratio=0.2)
+    >>> gaps.ratio, gaps.table.isna().equals(gaps.mask)
+    (0.2, True)
+    """
+
+    table: pd.DataFrame
+    mask: pd.DataFrame
+    ratio: float
+    schema: Schema | None = None
 
 
 def inject(
@@ -43,22 +65,46 @@ def inject(
     mechanism: str = "mcar",
     seed: int = 0,
     ignore: Collection[Hashable] | None = None,
+    *,
+    schema: Schema | None = None,
 ) -> Gaps:
-    """Hide `ratio` of the cells in the usable columns, never one that is already missing.
+    """Hide known cells in the columns that are filled.
 
+    Parameters
+    ----------
+    frame : DataFrame or 2-D array
+    ratio : float
+        The share of those columns' cells to hide.
+    pattern : str
+        One of `PATTERNS`: which cells go together.
+    model : {"overall", "ud"}
+        Whether the columns are chosen at random, or lose equally many cells.
+    mechanism : {"mcar", "mar", "mnar"}
+        Whether a cell goes by chance, by other columns' values, or by its own.
+    seed : int
+    ignore : collection of column names, optional
+        Columns in which nothing is hidden.
+    schema : Schema, optional
+        By default the plain one, which goes by the dtypes.
+
+    Examples
+    --------
     >>> frame = pd.DataFrame({"a": range(10), "b": [True, False] * 5})
     >>> inject(frame, ratio=0.2, pattern="simple", model="ud").mask.sum().tolist()
     [2, 2]
     """
-    return hide(Truth.of(as_frame(frame), ignore), ratio, pattern, model, mechanism, seed)
+    frame = as_frame(frame)
+    truth = Truth.of(frame, schema_for(frame, schema, ignore=ignore))
+    return hide(truth, ratio, pattern, model, mechanism, seed)
 
 
 def hide(truth: Truth, ratio: float, pattern: str, model: str, mechanism: str, seed: int) -> Gaps:
     """`inject`, on a table that has been read once for many masks."""
     check_settings(ratio, pattern, model, mechanism)
     check_seed(seed)
-    known = truth.known
-    _check_width(len(known), pattern, mechanism)
+    columns = np.flatnonzero(truth.hideable)
+    known = truth.known[columns]
+    _check_width(len(known), pattern)
     count = round(ratio * known.size)
     if not count:
         raise InputError(
@@ -67,7 +113,7 @@ def hide(truth: Truth, ratio: float, pattern: str, model: str, mechanism: str, s
         )
     rng = np.random.default_rng(seed)
     drivers = _drivers(truth, rng) if mechanism == "mar" else []
-    targets = [i for i in range(len(known)) if i not in drivers and known[i].sum() > 1]
+    targets = [i for i in columns.tolist() if i not in drivers and truth.known[i].sum() > 1]
     keys, row_keys = _inclinations(truth, targets, drivers, pattern, mechanism, rng)
     allowed, even = np.isfinite(keys), model == "ud"
     room = allowed.sum(axis=1)
@@ -95,7 +141,8 @@ def hide(truth: Truth, ratio: float, pattern: str, model: str, mechanism: str, s
     mask = np.zeros(truth.frame.shape[::-1], dtype=bool)
     mask[[truth.positions[index] for index in targets]] = hidden
     cells = pd.DataFrame(mask.T, truth.frame.index, truth.frame.columns)
-    return Gaps(blank(truth.frame, mask.T), cells, float(hidden.sum() / known.size))
+    achieved = float(hidden.sum() / known.size)
+    return Gaps(blank(truth.frame, mask.T), cells, achieved, truth.schema_for_hiding)
 
 
 def blank(frame: pd.DataFrame, mask: NDArray[np.bool_]) -> pd.DataFrame:
@@ -107,8 +154,8 @@ def blank(frame: pd.DataFrame, mask: NDArray[np.bool_]) -> pd.DataFrame:
             column = pd.Series(pd.array(column.to_numpy()), index=column.index)
         gappy = column.mask(mask[:, position])
         # With fewer rows, text can pass for identifiers, dates or numbers.
-        if column.dtype.kind in "OU" and role_of(gappy).kind != "categorical":
-            is_label = role_of(column).kind == "categorical"
+        if column.dtype.kind in "OU" and kind_by_dtype(gappy).role != "categorical":
+            is_label = kind_by_dtype(column).role == "categorical"
             gappy = gappy.astype("category") if is_label else gappy
         table.isetitem(position, gappy)
     return table
@@ -135,7 +182,7 @@ def percent(ratio: float) -> str:
     return f"{100 * ratio:.4g}%"
 
 
-def _check_width(n_columns: int, pattern: str, mechanism: str) -> None:
+def _check_width(n_columns: int, pattern: str) -> None:
     if not n_columns:
         raise InputError("The table has no usable column. Mark one as numerical or categorical.")
     if n_columns < FEWEST_COLUMNS[pattern]:
@@ -143,14 +190,15 @@ def _check_width(n_columns: int, pattern: str, mechanism: str) -> None:
             f"The {pattern} pattern needs {FEWEST_COLUMNS[pattern]} usable columns, and the table "
             f"has {n_columns}. Choose the simple or the free pattern."
         )
-    if mechanism == "mar" and n_columns < 2:
-        raise InputError("MAR needs a second column that stays observed. Choose MCAR or MNAR.")
 
 
 def _drivers(truth: Truth, rng: np.random.Generator) -> list[int]:
     """The fifth of the columns that stays observed under MAR: varying and nearly complete ones."""
+    if len(truth.known) < 2:
+        raise InputError("MAR needs a second column that stays observed. Choose MCAR or MNAR.")
     gappy = truth.known.mean(axis=1) < 0.9
-    ranking = np.lexsort((rng.random(len(gappy)), gappy, truth.constant))
+    # A column that stays observed anyway comes first, so that the last one to hide in is spared.
+    ranking = np.lexsort((rng.random(len(gappy)), truth.hideable, gappy, truth.constant))
     return list(ranking[: max(1, len(ranking) // 5)])
 
 

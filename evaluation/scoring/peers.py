@@ -6,10 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from imputers import METHODS, Imputer, InputError, progress
-
-# The forest takes longer than all the others together.
-PEERS = tuple(name for name in METHODS if name != "forest")
+from imputers import Imputer, InputError, progress
 
 
 @dataclass(frozen=True)
@@ -30,5 +27,9 @@ def fit_peers(imputers: Mapping[str, Imputer], table: pd.DataFrame) -> Peers:
 
 
 def peer_values(peers: Peers, table: pd.DataFrame, row: int, column: Hashable) -> dict[str, Any]:
-    one_row = table.iloc[[row]]
-    return {name: peer.transform(one_row)[column].iloc[0] for name, peer in peers.fitted.items()}
+    def value(peer: Imputer) -> Any:
+        if peer.card.uses_ordering:  # it needs the other rows too
+            return peer.explain(table, row, column).value
+        return peer.transform(table.iloc[[row]])[column].iloc[0]
+
+    return {name: value(peer) for name, peer in peers.fitted.items()}

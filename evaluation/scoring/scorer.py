@@ -11,40 +11,96 @@ from numpy.typing import NDArray
 
 from evaluation.scoring import distribution
 from evaluation.scoring.metrics import METRICS, category_scores, number_scores
+from evaluation.scoring.skill import beside_truth, column_losses, skill
 from evaluation.scoring.truth import Truth, as_frame
 from imputers.errors import InputError
 from imputers.table.codecs import Floats, NumberColumn
-from imputers.table.schema import IGNORED
+from imputers.table.inference import schema_for
+from imputers.table.schema import IGNORED, Schema
 
 # Where the mean happens to hit a column's hidden cells, a ratio to its error is only noise.
-LEAST_BASELINE = 0.05  # squared error per cell, as a share of the column's variance
+LEAST_BASELINE = 0.05  # loss per cell
 COLUMN_METRICS = [key for key in METRICS if key not in ("energy", "correlation_shift")]
 
 
 def score(
-    truth: Any, filled: Any, mask: Any, ignore: Collection[Hashable] | None = None
+    truth: Any,
+    filled: Any,
+    mask: Any,
+    ignore: Collection[Hashable] | None = None,
+    *,
+    schema: Schema | None = None,
 ) -> dict[str, float]:
-    """Every metric, over the cells where `mask` is true. NaN stands for undefined.
+    """Every metric of `METRICS`, over the hidden cells. NaN stands for undefined.
 
+    Parameters
+    ----------
+    truth, filled : DataFrame or 2-D array
+        The table before cells were hidden, and after they were filled.
+    mask : DataFrame or 2-D array of bool
+        True at the hidden cells. Only known cells of columns that are filled count.
+    ignore : collection of column names, optional
+        Columns that are not scored.
+    schema : Schema, optional
+        By default the plain one, which goes by the dtypes.
+
+    Examples
+    --------
     >>> truth = pd.DataFrame({"a": [0.0, 4.0, 10.0]})
     >>> round(score(truth, truth.replace(4.0, 6.0), truth == 4.0)["rmse"], 9)
     0.2
     """
-    return Scorer(Truth.of(as_frame(truth), ignore), mask).overall(filled)
+    return _scorer(truth, mask, ignore, schema).overall(filled)
 
 
 def score_columns(
-    truth: Any, filled: Any, mask: Any, ignore: Collection[Hashable] | None = None
+    truth: Any,
+    filled: Any,
+    mask: Any,
+    ignore: Collection[Hashable] | None = None,
+    *,
+    schema: Schema | None = None,
 ) -> pd.DataFrame:
-    """A row for each column with hidden cells. `error` is the RMSE in units, or the share wrong."""
-    return Scorer(Truth.of(as_frame(truth), ignore), mask).by_column(filled)
+    """A row for each column with hidden cells. `error` is the RMSE in units, or the share wrong.
+
+    Parameters
+    ----------
+    truth, filled, mask, ignore, schema
+        As for `score`.
+
+    Examples
+    --------
+    >>> truth = pd.DataFrame({"a": [0.0, 4.0, 10.0]})
+    >>> score_columns(truth, truth.replace(4.0, 6.0), truth == 4.0)["error"].round(9).to_dict()
+    {'a': 2.0}
+    """
+    return _scorer(truth, mask, ignore, schema).by_column(filled)
 
 
 def confusion(
-    truth: pd.DataFrame, filled: pd.DataFrame, mask: Any, column: Hashable
+    truth: pd.DataFrame,
+    filled: pd.DataFrame,
+    mask: Any,
+    column: Hashable,
+    *,
+    schema: Schema | None = None,
 ) -> pd.DataFrame:
-    """Counts of a column's hidden cells: true categories down, filled ones across."""
-    scorer = Scorer(Truth.of(truth), mask)
+    """Counts of a column's hidden cells: true categories down, filled ones across.
+
+    Parameters
+    ----------
+    truth, filled, mask, schema
+        As for `score`.
+    column : column name
+        A categorical column.
+
+    Examples
+    --------
+    >>> truth = pd.DataFrame({"pet": ["cat", "cat", "dog"]})
+    >>> int(confusion(truth, truth.replace("dog", "cat"), truth == "dog", "pet").at["dog", "cat"])
+    1
+    """
+    scorer = _scorer(truth, mask, None, schema)
     index = scorer.truth.encoding.index_of(column)
     target = scorer.truth.encoding.columns[index]
     if isinstance(target, NumberColumn):
@@ -58,6 +114,13 @@ def confusion(
     return pd.DataFrame(counts, labels.rename("true"), labels.rename("filled"))
 
 
+def _scorer(
+    truth: Any, mask: Any, ignore: Collection[Hashable] | None, schema: Schema | None
+) -> "Scorer":
+    frame = as_frame(truth)
+    return Scorer(Truth.of(frame, schema_for(frame, schema, ignore=ignore)), mask)
+
+
 @dataclass(frozen=True)
 class Answers:
     """One column's hidden cells, encoded."""
@@ -65,19 +128,19 @@ class Answers:
     index: int
     true: NDArray[Any]
     filled: NDArray[Any]
-    squares: Floats
-    skill: float
+    losses: Floats
+    baseline: Floats  # the losses of mean or mode filling
 
 
 class Scorer:
     """Scores any number of fills of one mask.
 
-    Skill is measured against the mean rounded as the fills are; with `one_yardstick`, always
-    against the rounded mean, so that all methods in a comparison meet the same one.
+    Skill is measured against the mean rounded as the fills are; with `rounded_mean`, always
+    against the rounded one, so that all methods in a comparison meet the same.
     """
 
-    def __init__(self, truth: Truth, mask: Any, one_yardstick: bool = False) -> None:
-        self.truth, self.one_yardstick = truth, one_yardstick
+    def __init__(self, truth: Truth, mask: Any, rounded_mean: bool = False) -> None:
+        self.truth, self.rounded_mean = truth, rounded_mean
         cells = self.aligned(mask, "mask").to_numpy(dtype=bool).T
         for position, reason in truth.encoding.passed.items():
             if reason != IGNORED and truth.frame.iloc[cells[position], position].notna().any():
@@ -85,7 +148,7 @@ class Scorer:
                     f"Column {truth.frame.columns[position]!r} is passed through ({reason}), so "
                     "its cells cannot be scored. Take it out of the mask."
                 )
-        self.hidden = cells[truth.positions] & truth.known
+        self.hidden = cells[truth.positions] & truth.known & truth.filled[:, None]
         self.rows = [np.flatnonzero(column) for column in self.hidden]
         self.n_numbers = len(truth.numbers)
         affected = np.flatnonzero(self.hidden.any(axis=0))
@@ -112,6 +175,8 @@ class Scorer:
             kind, error = "categorical", row["cat_mae"]
             if isinstance(column, NumberColumn):
                 kind, error = "numerical", row["nrmse"] * column.scale
+            if answer.baseline.mean() <= LEAST_BASELINE:
+                row["skill"] = np.nan
             rows.append({"kind": kind, "cells": len(answer.true), "error": error, **row})
             names.append(column.name)
         index = pd.Index(names, name="column", tupleize_cols=False)
@@ -146,16 +211,14 @@ class Scorer:
             if not len(self.rows[index]):
                 continue
             true, fills = truths[index][self.rows[index]], column.encode(self.cells(frame, index))
-            (guess, rounded), least = self._centres[index], 0.0
+            guess, rounded = self._centres[index]
             if isinstance(column, NumberColumn):
                 _refuse_unfilled(column.name, np.isnan(fills))
-                if self.one_yardstick or _is_rounded(column, fills):
+                if self.rounded_mean or _is_rounded(column, fills):
                     guess = rounded
-                squares, baseline, least = (fills - true) ** 2, (guess - true) ** 2, LEAST_BASELINE
-            else:
-                squares, baseline = 1.0 * (fills != true), 1.0 * (guess != true)
-            skill = 1 - squares.sum() / baseline.sum() if baseline.mean() > least else np.nan
-            answers.append(Answers(index, true, fills, squares, round(float(skill), 12) + 0.0))
+                fills = beside_truth(self.truth, index, true, fills)
+            losses, baseline = (column_losses(self.truth, index, true, f) for f in (fills, guess))
+            answers.append(Answers(index, true, fills, losses, baseline))
         return answers
 
     def _pooled(self, answers: list[Answers]) -> dict[str, float]:
@@ -165,9 +228,12 @@ class Scorer:
         return {
             **dict.fromkeys(METRICS, np.nan),
             **number_scores(true, fills),
-            **category_scores(_joined(answer.squares for answer in answers[len(numbers) :])),
-            "nrmse": _average(_joined(answer.squares for answer in numbers)) ** 0.5,
-            "skill": _average([answer.skill for answer in answers]),
+            **category_scores(_joined(answer.losses > 0 for answer in answers[len(numbers) :])),
+            "nrmse": _average(_joined(answer.losses for answer in numbers)) ** 0.5,
+            "skill": skill(
+                _joined(answer.losses for answer in answers),
+                _joined(answer.baseline for answer in answers),
+            ),
             "variance_ratio": _average([self._variance_ratio(answer) for answer in numbers]),
         }
 
@@ -244,7 +310,7 @@ def _refuse_unfilled(name: Hashable, unfilled: NDArray[np.bool_]) -> None:
         )
 
 
-def _joined(parts: Iterable[Floats]) -> Floats:
+def _joined(parts: Iterable[NDArray[Any]]) -> Floats:
     return np.concatenate([np.empty(0), *parts])
 
 

@@ -12,6 +12,7 @@ from evaluation.scoring.scorer import Scorer
 from evaluation.scoring.truth import Truth
 from imputers import Imputation, Imputer, Mean, progress
 from imputers.table.frames import as_floats
+from imputers.table.inference import schema_for
 
 # A change in squared error that one set of gaps cannot tell from none.
 SLIGHT_SKILL = 0.02
@@ -34,14 +35,25 @@ class Trial:
             return f"{label} filled {filled:,} cells. None was hidden, so none can be scored."
         cells, skill = f"{self.by_column['cells'].sum():,} hidden cells", self.scores["skill"]
         if isinstance(self.imputer, Mean):
-            return f"The mean is the yardstick: other methods are held against it on these {cells}."
+            return f"The mean is the baseline: other methods are held against it on these {cells}."
         if np.isnan(skill):
             return f"The {cells} don't vary, so {label} cannot be told from the plain mean."
         if abs(skill) < SLIGHT_SKILL:
             return f"On the {cells}, {label} does about as well as the plain mean."
+        if contrary := self._contrary(skill):
+            return f"A mixed result on the {cells}: {label} has a skill of {skill:.0%}, {contrary}."
         if skill < 0:
             return f"The plain mean wins: on the {cells}, {label} errs {-skill:.0%} more (squared)."
         return f"On the {cells}, {label} has {skill:.0%} less squared error than the plain mean."
+
+    def _contrary(self, skill: float) -> str:
+        """The figure that points the other way, if one does. Each weighs the columns otherwise."""
+        ours, means = self.scores, self.mean_scores
+        if skill * (ours["rmse"] - means["rmse"]) > 0:
+            return f"but a {'larger' if skill > 0 else 'smaller'} RMSE than the plain mean"
+        if skill * (ours["accuracy"] - means["accuracy"]) < 0:
+            return f"but {'fewer' if skill > 0 else 'more'} categories right than the mode"
+        return ""
 
     def hidden_cells(self, column: Hashable) -> pd.DataFrame:
         """The `row` (position), `true` and `filled` value of each hidden cell in a column."""
@@ -83,13 +95,15 @@ def nothing_hidden(frame: pd.DataFrame) -> Gaps:
 
 
 def run_trial(imputer: Imputer, truth: pd.DataFrame, gaps: Gaps) -> Trial:
-    with progress.span(0.0, 0.9):
-        imputation = imputer.fit_impute(gaps.table)
+    """Fill the gaps and score the hidden cells, all by the imputer's own schema."""
     if not gaps.ratio:
-        return Trial(truth, gaps, imputer, imputation, {}, {}, pd.DataFrame())
+        return Trial(truth, gaps, imputer, imputer.fit_impute(gaps.table), {}, {}, pd.DataFrame())
+    known = Truth.of(truth, schema_for(truth, imputer.schema, ignore=imputer.ignore))
+    with progress.span(0.0, 0.9):
+        imputation = imputer.set_params(schema=known.schema_for_hiding).fit_impute(gaps.table)
     with progress.span(0.9, 1.0, "Scoring"):
-        by_mean = Mean(ignore=imputer.ignore).fit_transform(gaps.table)
-        scorer = Scorer(Truth.of(truth, imputer.ignore), gaps.mask)
+        by_mean = Mean(schema=known.schema_for_hiding).fit_transform(gaps.table)
+        scorer = Scorer(known, gaps.mask, rounded_mean=True)
         by_column = scorer.by_column(imputation.table)
         by_column.insert(3, "mean_error", scorer.by_column(by_mean)["error"])
         scores = scorer.overall(imputation.table), scorer.overall(by_mean)

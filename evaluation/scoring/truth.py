@@ -1,7 +1,7 @@
 """A table's usable columns as arrays, read once for any number of masks and fills."""
 
-from collections.abc import Collection, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -9,9 +9,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from imputers.errors import InputError
+from imputers.table import frames
+from imputers.table.cells import CellState, MarkedCells
 from imputers.table.codecs import Codes, Floats
 from imputers.table.encoding import Encoding
+from imputers.table.findings import Exclusion
 from imputers.table.inference import schema_for
+from imputers.table.schema import Schema
 
 
 @dataclass(frozen=True)
@@ -20,15 +24,22 @@ class Truth:
 
     frame: pd.DataFrame
     encoding: Encoding
-    numbers: Floats  # in standard deviations from the mean; NaN where unknown
-    codes: Codes  # -1 where unknown
+    numbers: Floats  # in standard deviations from the mean; NaN where not known
+    codes: Codes  # -1 where not known
     known: NDArray[np.bool_]
 
     @classmethod
-    def of(cls, frame: pd.DataFrame, ignore: Collection[Hashable] | None = None) -> Self:
-        encoding = Encoding.learn(frame, schema_for(frame, ignore=ignore))
+    def of(cls, frame: pd.DataFrame, schema: Schema | None = None) -> Self:
+        encoding = Encoding.learn(frame, schema_for(frame, schema))
         numbers, codes = encode(encoding, frame)
-        return cls(frame, encoding, numbers, codes, np.vstack([~np.isnan(numbers), codes >= 0]))
+        known = encoding.cells(frame).known.T[[column.position for column in encoding.columns]]
+        numbers[~known[: len(numbers)]] = np.nan
+        codes[~known[len(numbers) :]] = -1
+        return cls(frame, encoding, numbers, codes, known)
+
+    @property
+    def schema(self) -> Schema:
+        return self.encoding.schema
 
     @property
     def positions(self) -> list[int]:
@@ -43,6 +54,35 @@ class Truth:
         numbers = [column.low == column.high for column in self.encoding.numbers]
         return np.array(numbers + [len(labels) == 1 for labels in self.labels], dtype=bool)
 
+    @property
+    def filled(self) -> NDArray[np.bool_]:
+        """For each column, whether its gaps are filled, and so whether it can be scored."""
+        return np.array([self.schema.columns[p].filled for p in self.positions], dtype=bool)
+
+    @property
+    def hideable(self) -> NDArray[np.bool_]:
+        """For each column, whether it is filled. Time and group say where a row is, and stay."""
+        placing = {*self.schema.time, self.schema.group}
+        free = [column.name not in placing for column in self.encoding.columns]
+        return self.filled & np.array(free, dtype=bool)
+
+    @cached_property
+    def schema_for_hiding(self) -> Schema:
+        """The schema to give a method, once cells of this table are hidden.
+
+        Blanks by design are tied to their rows. Else a wrong fill of "never smoked" would leave
+        that row's hidden cigarettes blank, and so unscored.
+        """
+        schema, state = self.schema, CellState.NOT_APPLICABLE
+        by_design = [f for f in schema.active(Exclusion) if f.state is state]  # type: ignore[type-abstract]
+        if not by_design:
+            return schema
+        blanks = (schema.cells(self.frame).states == state) * np.int8(state)
+        columns = dict.fromkeys(f.column for f in by_design) if self.frame.index.is_unique else {}
+        marks = [MarkedCells.of(self.frame, c, blanks[:, schema.names.index(c)]) for c in columns]
+        findings = tuple(found for found in schema.findings if found not in by_design)
+        return replace(schema, findings=findings, marks=(*schema.marks, *marks))
+
 
 def encode(encoding: Encoding, frame: pd.DataFrame) -> tuple[Floats, Codes]:
     numbers = np.empty((len(encoding.numbers), len(frame)))
@@ -53,8 +93,9 @@ def encode(encoding: Encoding, frame: pd.DataFrame) -> tuple[Floats, Codes]:
 
 
 def as_frame(table: Any) -> pd.DataFrame:
-    if isinstance(table, pd.DataFrame):
-        return table
+    """Unlike a method's input, an array may hold labels or truths here."""
+    if frames.is_frame(table):
+        return frames.as_frame(table)
     if np.ndim(table) != 2:
         raise InputError(f"A table is a DataFrame or a 2-D array, not {type(table).__name__}.")
     return pd.DataFrame(table)

@@ -1,6 +1,6 @@
 """Intervals and paired tests on a table of scores from `compare`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -51,13 +51,16 @@ def paired_tests(
         raise InputError(f"{reference!r} was not compared. Choose from: {names}.")
     rows = []
     for group, wide in grouped(scores, metric, by):
-        first = reference or next(iter(best_of(wide, metric_of(metric))), None)
+        best = best_of(wide, metric_of(metric))
+        first = reference or next(iter(best), None)
         if first is None:
             continue
         losses = metric_of(metric).loss(wide)
         others = [method for method in wide if method != first]
         tests = [t_test((losses[method] - losses[first]).to_numpy()) for method in others]
-        adjusted = holm(np.array([test[-1] for test in tests]))
+        # A reference that is named because it won was no less chosen by the data.
+        correct = holm_against_best if first in best else holm
+        adjusted = correct(np.array([test[-1] for test in tests]))
         rows += [
             (*group, method, first, *test, p, p < ALPHA)
             for method, test, p in zip(others, tests, adjusted, strict=True)
@@ -81,9 +84,25 @@ def holm(p: Floats) -> Floats:
     >>> holm(np.array([0.01, 0.04, 0.03])).tolist()
     [0.03, 0.06, 0.06]
     """
+    return _step_down(p, lambda left: left)
+
+
+def holm_against_best(p: Floats) -> Floats:
+    """Holm's correction for tests of the observed best against each other method.
+
+    Any pair might have come out as best and worst, so each step counts the pairs among the
+    methods that are still level, and not just the tests that were made.
+
+    >>> holm_against_best(np.array([0.001, 0.04, 0.02])).round(3).tolist()
+    [0.006, 0.06, 0.06]
+    """
+    return _step_down(p, lambda left: left * (left + 1) // 2)
+
+
+def _step_down(p: Floats, factor: Callable[[Any], Any]) -> Floats:
     order = np.argsort(p)[: np.count_nonzero(~np.isnan(p))]
     adjusted = np.full(len(p), np.nan)
-    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1))
+    adjusted[order] = np.maximum.accumulate(p[order] * factor(np.arange(len(order), 0, -1)))
     return np.minimum(adjusted, 1.0)
 
 

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from evaluation import PRESETS, Experiment, Grid, method_label, verdict
+from evaluation.comparison.defaults import default_methods
 from evaluation.comparison.experiment import MOST_CHARACTERS
 from evaluation.scoring.metrics import metric_of
-from evaluation.scoring.peers import PEERS
 from imputelab.cli.tables import open_table, path_of, sample_named, settings_of, tell_notes
 from imputelab.cli.terminal import note, progress_bar, say, show
 from imputelab.files import (
@@ -51,10 +51,12 @@ class Design:
             **{axis: _items(getattr(self, axis)) for axis in ("patterns", "models", "mechanisms")},
         }
         natural = sample.target if sample and sample.target not in table.ignore else None
+        usual = preset.methods if preset else default_methods(table.schema).names
         return Experiment.of(
             table.frame,
             name,
-            _items(self.methods) or (preset.methods if preset else PEERS),
+            _items(self.methods)
+            or (preset.methods if preset else default_methods(table.schema).names),
             replace(preset.grid if preset else Grid(), **{k: v for k, v in axes.items() if v}),
             10 if self.repeats is None else self.repeats,
             self.seed or 0,

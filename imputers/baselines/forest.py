@@ -20,6 +20,7 @@ class Forest(Chained):
         title="Chained random forests (missForest)",
         family="baseline",
         complexity=95,
+        widest=0,
         idea="Predict each column from the others by a random forest, over and over.",
         steps=(
             "Start from column means and modes.",

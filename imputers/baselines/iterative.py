@@ -18,6 +18,7 @@ class Iterative(Chained):
         title="Chained ridge regressions",
         family="baseline",
         complexity=35,
+        widest=60,
         idea="Predict each column from the others by a straight line, over and over.",
         steps=(
             "Start from column means and modes.",

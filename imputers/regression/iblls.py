@@ -29,6 +29,7 @@ class IBLLS(NumbersFirst):
         title="Iterative bicluster-based local least squares",
         family="regression",
         complexity=45,
+        widest=120,
         idea="Fit a small regression for each gap, on the most similar rows and the columns "
         "that matter there.",
         steps=(

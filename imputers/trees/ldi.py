@@ -12,6 +12,7 @@ class LDI(TwoLayer):
         title="Early local least squares, then a decision tree for each column",
         family="trees",
         complexity=70,
+        widest=60,
         idea="Fill roughly by IBLLS, so that every row can help to grow the trees; then fill again "
         "within groups of similar rows.",
         steps=(

@@ -12,6 +12,7 @@ class LSI(OneTree):
         title="Early local least squares, then a single decision tree",
         family="trees",
         complexity=65,
+        widest=60,
         idea="Fill roughly by IBLLS; then fill again within the groups that one tree finds for the "
         "class column.",
         steps=(

@@ -65,7 +65,7 @@ def trial_of(space: Workspace, method: Method, slot: str = "fill") -> Trial | No
     table, gaps = space.table, space.gaps
 
     def estimate() -> float:
-        return estimate_seconds(gaps.table, [method.make()], ignore=table.named("passed"))
+        return estimate_seconds(gaps.table, [method.make()], schema=table.schema)
 
     task = Task(
         slot,

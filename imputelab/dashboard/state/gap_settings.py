@@ -35,4 +35,4 @@ class GapSettings:
         if not self.hide:
             return nothing_hidden(table.frame)
         kinds = self.pattern, self.model, self.mechanism
-        return inject(table.frame, self.percent / 100, *kinds, self.seed, table.named("passed"))
+        return inject(table.frame, self.percent / 100, *kinds, self.seed, schema=table.schema)

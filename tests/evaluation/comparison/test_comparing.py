@@ -72,7 +72,7 @@ def test_target_and_ignore_reach_the_methods_which_stay_unfitted():
         target: str | None = None
 
         def _fit(self, table):
-            seen.append((self.target, table.n_columns))
+            seen.append((self.target or self.encoding_.schema.class_column, table.n_columns))
             super()._fit(table)
 
     methods = [Targeted(), Targeted(target="age"), "median"]

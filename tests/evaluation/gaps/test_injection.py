@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 
 from evaluation import MECHANISMS, MODELS, PATTERNS, inject
 from imputers import InputError, Mean
-from imputers.table.roles import roles_of
+from imputers.table.inference import plain_schema
 from tests.tables import related, sample, with_gaps
 
 ROW_SIZES = {"simple": {1}, "medium": {2, 3, 4}, "complex": {5, 6, 7}}  # of 9 columns
@@ -135,7 +135,7 @@ def test_dtypes_roles_and_labels_survive():
     before = frame.copy()
     gaps = inject(frame, 0.5)
     assert frame.equals(before)
-    assert roles_of(gaps.table) == roles_of(frame)
+    assert plain_schema(gaps.table) == plain_schema(frame)
     assert not gaps.mask["id"].any()
     assert not gaps.mask["ratio"].iloc[:20].any()
     assert gaps.table["count"].dropna().tolist() == frame["count"][~gaps.mask["count"]].tolist()

@@ -7,7 +7,10 @@ from scipy.spatial.distance import cdist
 
 from evaluation import METRICS, compare, confusion, inject, score, score_columns
 from evaluation.scoring import distribution
-from imputers import KNN, InputError, Mean
+from evaluation.scoring.skill import cell_losses, skill
+from evaluation.scoring.truth import Truth
+from imputers import KNN, InputError, Mean, Schema, infer_schema
+from imputers.table.schema import ColumnSchema
 from tests.tables import related, sample, with_gaps
 
 TRUTH = pd.DataFrame(
@@ -35,7 +38,8 @@ def test_a_worked_example():
         "accuracy": 0.5,
         "cat_mae": 0.5,
         "cat_rmse": 0.5**0.5,
-        "skill": 1 - (10 / 52 + 36 / (40 - 22) ** 2 + 1 / 2) / 3,
+        # A number's loss is in variances; a wrong label's is 1 over the mode's error, 0.4.
+        "skill": 1 - (10 / 11.84 + 36 / 104 + 1 / 0.4) / (52 / 11.84 + 18**2 / 104 + 2 / 0.4),
         "variance_ratio": (FILLED.x.var() / TRUTH.x.var() + FILLED.y.var() / TRUTH.y.var()) / 2,
         "correlation_shift": abs(FILLED.x.corr(FILLED.y) - TRUTH.x.corr(TRUTH.y)),
     }
@@ -49,7 +53,7 @@ def test_columns_have_errors_in_their_own_units():
     assert columns["kind"].to_dict() == {"x": "numerical", "y": "numerical", "c": "categorical"}
     assert columns["cells"].tolist() == [2, 1, 2]
     assert columns["error"].tolist() == pytest.approx([5**0.5, 6, 0.5])
-    assert columns["skill"].mean() == pytest.approx(score(TRUTH, FILLED, MASK)["skill"])
+    assert columns["skill"].tolist() == pytest.approx([1 - 10 / 52, 1 - 36 / 18**2, 1 / 2])
 
 
 def test_confusion_counts_true_down_and_filled_across():
@@ -92,12 +96,44 @@ def test_pooled_r2_flatters_the_mean_on_yeast():
     assert scores[["r2", "rmse"]].mean().tolist() == pytest.approx([0.754, 0.120], rel=0.04)
 
 
-def test_a_column_where_the_mean_hits_by_luck_has_no_say_in_skill():
+def test_a_column_where_the_mean_hits_by_luck_does_not_decide_the_skill():
     truth = pd.DataFrame({"lucky": [0.0, 10.0, 5.001], "plain": [0.0, 2.0, 9.0]})
     mask = np.array([[0, 0], [0, 0], [1, 1]], dtype=bool)
     filled = truth.mask(mask, 5.5)
     assert np.isnan(score_columns(truth, filled, mask).at["lucky", "skill"])
-    assert score(truth, filled, mask)["skill"] == pytest.approx(1 - 3.5**2 / 8**2)
+    lucky, plain = truth.var(ddof=0)
+    expected = 1 - (0.499**2 / lucky + 3.5**2 / plain) / (0.001**2 / lucky + 8**2 / plain)
+    assert score(truth, filled, mask)["skill"] == pytest.approx(expected)
+
+
+def test_one_nearly_constant_column_cannot_sink_the_skill():
+    scores = compare(sample("ecoli"), ["emi", "edi", "iblls"], repeats=10, workers=1)
+    assert scores["skill"].min() > -1
+
+
+def test_only_known_cells_of_filled_columns_are_hidden_and_scored():
+    frame = related().assign(far=lambda t: t["age"].mask(t.index < 60, np.inf))
+    schema = infer_schema(frame).overruled(leave=["height"], group="town")
+    gaps = inject(frame, 0.2, schema=schema)
+    assert gaps.mask.sum(axis=None) == 0.2 * 120 * 4
+    assert not gaps.mask[["height", "town"]].any(axis=None)
+    assert not gaps.mask["far"].head(60).any()
+    filled, mask = Mean(schema=gaps.schema).fit_transform(gaps.table), gaps.mask.assign(height=True)
+    assert "height" not in score_columns(frame, filled, mask, schema=schema).index
+
+
+def test_an_angle_errs_the_short_way_round():
+    truth = pd.DataFrame({"wind": [355.0, 10, 20, 340]})
+    schema = Schema((ColumnSchema("wind", "angle", period=360),))
+    columns = score_columns(truth, truth.replace(355.0, 5.0), truth == 355, schema=schema)
+    assert columns.at["wind", "error"] == pytest.approx(10)
+
+
+def test_losses_by_cell_give_the_same_skill():
+    truth = Truth.of(TRUTH)
+    by_mean = Mean().fit_transform(TRUTH.mask(MASK))
+    losses, baseline = (cell_losses(truth, t)[MASK.to_numpy().T] for t in (FILLED, by_mean))
+    assert skill(losses, baseline) == pytest.approx(score(TRUTH, FILLED, MASK)["skill"])
 
 
 @given(st.floats(1e-6, 1e9), st.floats(-100, 100))

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -23,6 +25,13 @@ def test_says_when_the_mean_wins():
     assert "300% more" in trial.sentence
     assert trial.hidden_cells("a").to_numpy().tolist() == [[4, 4.0, 0.0]]
     assert (trial.true_value(4, "a"), trial.true_value(3, "a")) == (4.0, None)
+
+
+def test_the_headline_follows_from_the_rmse_under_it():
+    trial = skewed_trial(Median())
+    mixed = replace(trial, scores=trial.scores | {"skill": 0.04})
+    assert mixed.scores["rmse"] > mixed.mean_scores["rmse"]
+    assert mixed.sentence.endswith("a skill of 4%, but a larger RMSE than the plain mean.")
 
 
 def test_own_gaps_are_filled_and_not_scored():

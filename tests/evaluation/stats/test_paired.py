@@ -70,7 +70,7 @@ def test_paired_tests_agree_with_scipy_whatever_the_order_of_rows(metric):
     tests = paired_tests(SCORES.sample(frac=1, random_state=0), metric).set_index("method")
     expected = stats.ttest_rel(0.9 + 2 * NOISE, 0.3 + NOISE)
     assert tests.loc["mean", ["t", "p", "p_holm", "critical"]].tolist() == pytest.approx(
-        [expected.statistic, expected.pvalue, 2 * expected.pvalue, 2.776445]
+        [expected.statistic, expected.pvalue, 3 * expected.pvalue, 2.776445]
     )
     assert tests["significant"].to_dict() == {"forest": False, "mean": True}
     assert (paired_tests(SCORES, metric, reference="mean")["t"] < 0).all()

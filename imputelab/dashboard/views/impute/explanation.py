@@ -8,7 +8,8 @@ import pandas as pd
 import streamlit as st
 
 from evaluation import estimate_seconds
-from evaluation.scoring.peers import PEERS, fit_peers, peer_values
+from evaluation.comparison.defaults import default_methods
+from evaluation.scoring.peers import fit_peers, peer_values
 from evaluation.scoring.trial import Trial
 from imputelab.charts import explanations, trees
 from imputelab.charts.style import method_label
@@ -87,8 +88,9 @@ def _rows(trial: Trial, row: int, column: Hashable, donors: Donors | None) -> No
 
 
 def _other_methods(space: Workspace, why: Explanation, row: int, truth: Any) -> None:
-    table, ignore, small = space.gaps.table, space.table.named("passed"), space.table.small
-    methods = tuple(method_named(space, name) for name in PEERS)
+    table, schema, small = space.gaps.table, space.table.schema, space.table.small
+    names = default_methods(schema).names
+    methods = tuple(method_named(space, name) for name in names)
     finding("What other methods put there")
     if not (small or st.toggle("Fit them on this large table", key="fit_peers")):
         return
@@ -98,7 +100,7 @@ def _other_methods(space: Workspace, why: Explanation, row: int, truth: Any) -> 
         lambda: fit_peers({method.name: method.make() for method in methods}, table),
         "Fitting",
         long=True,
-        estimate=None if small else lambda: estimate_seconds(table, PEERS, ignore=ignore),
+        estimate=None if small else lambda: estimate_seconds(table, names, schema=schema),
     )
     if (peers := at_once(space, task)) is None:
         return

@@ -102,7 +102,8 @@ def categories(space: Workspace, trial: Trial) -> None:
             f"correctly; the commonest category would get {1 - row['mean_error']:.0%}. "
             "Right fills lie on the diagonal."
         )
-    counts = confusion(trial.truth, trial.imputation.table, trial.gaps.mask, column)
+    filled, schema = trial.imputation.table, space.table.schema
+    counts = confusion(trial.truth, filled, trial.gaps.mask, column, schema=schema)
     display.chart(fills.confusion_matrix(counts), "confusion")
     with st.expander("As a table"):
         display.table(counts.rename(columns=str, index=str), "confusion")

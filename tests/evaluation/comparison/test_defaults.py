@@ -1,0 +1,31 @@
+import numpy as np
+import pandas as pd
+
+from evaluation import compare
+from evaluation.comparison.defaults import default_methods
+from imputers import infer_schema
+from tests.tables import related
+
+ORDERED = {"interpolate", "locf", "group_mean"}
+
+
+def test_methods_for_series_join_only_where_they_apply():
+    frame = related().assign(day=pd.date_range("2024", periods=120))
+    plain = infer_schema(related())
+    assert not ORDERED & set(default_methods(plain).names)
+    panel = infer_schema(frame).overruled(time="day", group="town")
+    assert set(default_methods(panel).names) >= ORDERED
+
+
+def test_what_is_too_slow_for_a_wide_table_is_left_out_by_name():
+    wide = default_methods(infer_schema(np.random.default_rng(0).normal(size=(50, 200))))
+    assert {"mean", "emi", "mosaic"} <= set(wide.names)
+    assert all(label in wide.sentence for label in ("Forest", "Iterative", "LDI", "LSI"))
+
+
+def test_a_comparison_passes_time_on_to_the_methods():
+    walk = np.random.default_rng(0).normal(size=200).cumsum()
+    frame = pd.DataFrame({"day": range(200), "level": walk}).sample(frac=1, random_state=0)
+    schema = infer_schema(frame).overruled(time="day")
+    scores = compare(frame, "interpolate", repeats=2, schema=schema, workers=1)
+    assert scores.query("method == 'interpolate'")["skill"].min() > 0.8
