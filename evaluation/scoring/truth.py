@@ -74,7 +74,7 @@ class Truth:
         that row's hidden cigarettes blank, and so unscored.
         """
         schema, state = self.schema, CellState.NOT_APPLICABLE
-        by_design = [f for f in schema.active(Exclusion) if f.state is state]  # type: ignore[type-abstract]
+        by_design = [f for f in schema.active(Exclusion) if f.state is state]
         if not by_design:
             return schema
         blanks = (schema.cells(self.frame).states == state) * np.int8(state)

@@ -55,8 +55,7 @@ class Design:
         return Experiment.of(
             table.frame,
             name,
-            _items(self.methods)
-            or (preset.methods if preset else default_methods(table.schema).names),
+            _items(self.methods) or usual,
             replace(preset.grid if preset else Grid(), **{k: v for k, v in axes.items() if v}),
             10 if self.repeats is None else self.repeats,
             self.seed or 0,
