@@ -9,7 +9,8 @@ from evaluation.comparison.experiment import Experiment
 from evaluation.comparison.grids import PRESETS, Combination, Grid, Preset
 from evaluation.gaps.injection import MECHANISMS, MODELS, Gaps, inject
 from evaluation.gaps.patterns import PATTERNS
-from evaluation.inference.pooling import multiple_imputations, pool
+from evaluation.inference.draws import multiple_imputations
+from evaluation.inference.pooling import pool
 from evaluation.scoring.metrics import METRICS, Metric
 from evaluation.scoring.scorer import confusion, score, score_columns
 from evaluation.stats.paired import intervals, paired_tests

@@ -34,6 +34,8 @@ class Card:
     uses_ordering: bool = False  # it fills from other rows, by the schema's time and group
     needs: Literal["time", "group"] | None = None  # without which it is no more than the mean
     widest: int | None = None  # with more used columns it is too slow to be tried unasked
+    intervals: bool = False  # it has `uncertainty` and `coverage`
+    proper_draws: bool = False  # with `draw=True`, fits of other seeds are multiple imputations
 
     def applies_to(self, schema: Schema) -> bool:
         """Whether a table has what the method needs."""

@@ -1,4 +1,4 @@
-"""Multiple imputation: fill a table several times, analyse each, and pool by Rubin's rules."""
+"""Rubin's rules: one estimate and interval from those of several filled copies of a table."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,10 +9,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import stats
 
-from evaluation.gaps.injection import check_seed
-from imputers import InputError, make_imputer, progress
+from imputers import InputError
 from imputers.table.frames import as_floats
-from imputers.table.roles import roles_of
+from imputers.table.inference import plain_schema
 
 
 @dataclass(frozen=True)
@@ -27,27 +26,6 @@ class Pooled:
     missing_information: Any  # the share of what could be known that the gaps took away
 
 
-def draw_seeds(seed: int, draws: int) -> list[int]:
-    check_seed(seed)
-    return np.random.SeedSequence(seed).generate_state(draws).tolist()
-
-
-def multiple_imputations(
-    frame: pd.DataFrame, draws: int, seed: int = 0, method: str = "mosaic", **settings: Any
-) -> list[pd.DataFrame]:
-    """So many filled copies of `frame`, each with other plausible values in the gaps."""
-    if draws < 2:
-        raise InputError(f"Multiple imputation needs at least 2 draws, not {draws}.")
-    imputer = make_imputer(method, **settings)
-    if "draw" not in imputer.get_params():
-        raise InputError(f"{imputer.card.label} cannot draw plausible values. Use Mosaic.")
-    tables = []
-    for done, state in enumerate(draw_seeds(seed, draws)):
-        with progress.span(done / draws, (done + 1) / draws, f"Draw {done + 1} of {draws}"):
-            tables.append(imputer.set_params(draw=True, random_state=state).fit_impute(frame).table)
-    return tables
-
-
 def pool(
     estimates: ArrayLike,
     variances: ArrayLike,
@@ -57,9 +35,19 @@ def pool(
 ) -> Pooled:
     """Rubin's rules, with Barnard and Rubin's (1999) degrees of freedom.
 
-    There is an estimate (a number or a vector) and its squared standard error for each draw.
-    `complete_df` is what the analysis would have with no gaps; None stands for a large sample.
+    Parameters
+    ----------
+    estimates : array-like
+        A number or a vector for each draw.
+    variances : array-like
+        Their squared standard errors.
+    level : float
+        The interval's.
+    complete_df : float, optional
+        The degrees of freedom that the analysis would have with no gaps. None is a large sample.
 
+    Examples
+    --------
     >>> pooled = pool([1, 2, 3], [1, 1, 1])
     >>> print(pooled.estimate, round(pooled.standard_error**2, 3), round(pooled.df, 3))
     2.0 2.333 6.125
@@ -98,10 +86,12 @@ def pooled_means(
     The single fill's is too narrow, as it takes the filled values for observed ones.
     """
     lines = []
-    for position, role in enumerate(roles_of(single)):
-        if role.kind != "numerical":
+    schema = plain_schema(single)
+    known = schema.cells(single).known
+    for position, column in enumerate(schema.columns):
+        if column.role != "numerical":
             continue
-        usable = np.isfinite(as_floats(single.iloc[:, position]))
+        usable = known[:, position]
         if (count := int(usable.sum())) < 2:
             continue
         alone, *drawn = (as_floats(table.iloc[:, position])[usable] for table in (single, *draws))

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from evaluation.comparison.candidates import split_label
-from evaluation.inference.pooling import draw_seeds
+from evaluation.inference.draws import check_proper_draws, draw_imputations
 from imputelab.cli.tables import open_table, path_of, settings_of, tell_notes
 from imputelab.cli.terminal import note, progress_bar, say
 from imputelab.files import Outputs, TableFile, check_destination, write_filled
 from imputelab.workflows.interval_columns import interval_columns
-from imputers import Imputation, InputError, Mosaic, make_imputer, progress
+from imputers import Imputation, InputError, make_imputer, progress
 from imputers.explaining.wording import count
 
 
@@ -31,28 +31,30 @@ def run(
     if settings.keys() & {"random_state", "ignore"}:
         raise InputError("Give the seed with --seed, and the columns to ignore with --ignore.")
     imputer = make_imputer(name, **settings)
-    if intervals and not isinstance(imputer, Mosaic):
+    if intervals and not imputer.card.intervals:
         raise InputError("Only Mosaic gives intervals. Leave out --method or --intervals.")
-    if draws and "draw" not in imputer.get_params():
-        raise InputError(f"{imputer.card.label} makes no draws. Leave out --method or --draws.")
-    seeds = {output: seed}
+    paths = [output]
     if draws:
-        imputer.set_params(draw=True)
-        paths = (output.with_stem(f"{output.stem}_{n + 1}") for n in range(draws))
-        seeds = dict(zip(paths, draw_seeds(seed, draws), strict=True))
-    for path in seeds:
+        check_proper_draws(imputer)
+        paths = [output.with_stem(f"{output.stem}_{n + 1}") for n in range(draws)]
+    for path in paths:
         check_destination(path, path_of(file))
-    outputs = Outputs(derived=seeds if draws else (), inputs=[path_of(file)], force=force)
+    outputs = Outputs(derived=paths if draws else (), inputs=[path_of(file)], force=force)
     table = open_table(file, settings_of(reading))
+    imputer.set_params(random_state=seed, ignore=table.ignore)
+    results = (
+        draw_imputations(imputer, table.frame, draws, seed)
+        if draws
+        else map(imputer.fit_impute, [table.frame])
+    )
     lines = []
     with outputs:
-        for place, (path, own_seed) in enumerate(seeds.items()):
-            imputer.set_params(random_state=own_seed, ignore=table.ignore)
+        for place, path in enumerate(paths):
             with progress_bar("Filling"):
                 with progress.span(0.0, 0.85):
-                    result = imputer.fit_impute(table.frame)
+                    result = next(results)
                 extra = None
-                if intervals and isinstance(imputer, Mosaic):
+                if intervals:
                     with progress.span(0.85, 0.95, "Intervals"):
                         written = result.filled & ~table.kept
                         extra = interval_columns(imputer.uncertainty(table.frame), written)

@@ -45,6 +45,8 @@ class Mosaic(Imputer):
         ),
         fails="When a value is missing because of what it is, or lies outside the observed range.",
         source="ImputeLab's own method, not from the papers.",
+        intervals=True,
+        proper_draws=True,
         settings=(
             Setting(
                 "draw",

@@ -8,11 +8,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from pandas.testing import assert_frame_equal
 from scipy import special, stats
 
-from evaluation.inference.pooling import multiple_imputations, pool, pooled_means
-from imputers import InputError, Mosaic, progress
+from evaluation.inference.draws import multiple_imputations
+from evaluation.inference.pooling import pool, pooled_means
+from imputers import InputError, Mosaic
 from tests.tables import related, with_gaps
 
 ESTIMATES = [26.1, 27.4, 25.8, 26.9, 27.0]
@@ -59,25 +59,11 @@ def test_estimates_with_no_variance_of_their_own():
         (lambda: pool([1, 2], [1, -1]), "negative"),
         (lambda: pool([1, 2], [1, 1], level=95), "between 0 and 1"),
         (lambda: pool([1, 2], [1, 1], complete_df=0), "positive"),
-        (lambda: multiple_imputations(related(), 1), "at least 2"),
-        (lambda: multiple_imputations(related(), 2, seed=-1), "seed"),
-        (lambda: multiple_imputations(related(), 2, method="mean"), "cannot draw"),
     ],
 )
 def test_refusals(call, cause):
     with pytest.raises(InputError, match=cause):
         call()
-
-
-def test_draws_differ_in_the_gaps_only_and_repeat_by_seed():
-    table, done = with_gaps(related()), []
-    with progress.watching(lambda share, stage: done.append(share)):
-        first, second = multiple_imputations(table, 2, seed=3)
-    assert done == sorted(done)
-    assert done[-1] > 0.75
-    assert_frame_equal(first.mask(table.isna()), table)
-    assert not first.equals(second)
-    assert_frame_equal(multiple_imputations(table, 3, seed=3)[1], second)
 
 
 def test_pooled_means_are_wider_than_a_single_fill_s():

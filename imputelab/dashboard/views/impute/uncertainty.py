@@ -8,7 +8,8 @@ import pandas as pd
 import streamlit as st
 
 from evaluation import estimate_seconds
-from evaluation.inference.pooling import multiple_imputations, pooled_means
+from evaluation.inference.draws import multiple_imputations
+from evaluation.inference.pooling import pooled_means
 from evaluation.scoring.trial import Trial
 from imputelab.charts import uncertainty as charts
 from imputelab.dashboard.jobs.running import Task, at_once, on_request
