@@ -126,6 +126,10 @@ class MarkedCells:
         limits = np.full(len(rows), np.nan) if limits is None else limits[rows]
         return cls(column, states[rows], limits, frame.iloc[rows, :_WITNESS_COLUMNS].copy())
 
+    @property
+    def has_limits(self) -> bool:
+        return bool(np.isfinite(self.limits).any())
+
     def locate(self, frame: pd.DataFrame) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         """The positions of `frame`'s marked rows, and for each its place among the marks."""
         places = self.witness.index.get_indexer(frame.index)

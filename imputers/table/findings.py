@@ -25,6 +25,11 @@ class Finding(ABC):
     def columns(self) -> tuple[Hashable, ...]:
         """Every column that the finding names."""
 
+    @property
+    def numbers(self) -> tuple[Hashable, ...]:
+        """Those of `columns` that must hold numbers."""
+        return ()
+
 
 @dataclass(frozen=True, kw_only=True)
 class Exclusion(Finding):

@@ -175,6 +175,8 @@ class Schema:
         added = tuple(findings)
         for finding in added:
             self._known(finding.columns, "add a rule about")
+            if others := [n for n in finding.numbers if ROLES.get(self[n].kind) != "numerical"]:
+                raise InputError(f"Column {others[0]!r} does not hold numbers, which a rule needs.")
         return replace(self, findings=(*self.findings, *added))
 
     def switched(self, finding: Finding, enabled: bool) -> Self:
@@ -209,7 +211,7 @@ class Schema:
         for name in filled:
             if name in (*self._known(leave, "leave"), *self._known(ignore, "ignore")):
                 raise InputError(f"Column {name!r} cannot be both filled and left; choose one.")
-            limits = any(m.column == name and np.isfinite(m.limits).any() for m in self.marks)
+            limits = any(m.column == name and m.has_limits for m in self.marks)
             schema = schema.filling(name).with_column(name, fills_limits=limits)
         for name in self._known(leave, "leave"):
             if self[name].filled:

@@ -47,6 +47,10 @@ class NotApplicable(Exclusion):
         return self.column, self.gate
 
     @property
+    def numbers(self) -> tuple[Hashable, ...]:
+        return () if self.below is None and self.above is None else (self.gate,)
+
+    @property
     def condition(self) -> str:
         """The condition in words, to follow "where"."""
         if self.blank is not None:

@@ -1,6 +1,6 @@
 """Values absurdly far from the rest of their column: typos and slips of units."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -28,7 +28,7 @@ class FarOut(Exclusion):
     Parameters
     ----------
     column : hashable
-    low, high : float
+    low, high : float, optional
 
     Examples
     --------
@@ -38,8 +38,12 @@ class FarOut(Exclusion):
 
     state: ClassVar[CellState] = CellState.FAR_OUT
 
-    low: float
-    high: float
+    low: float = -np.inf
+    high: float = np.inf
+
+    @property
+    def numbers(self) -> tuple[Hashable, ...]:
+        return self.columns
 
     def rows(self, frame: pd.DataFrame) -> Mask:
         values = as_floats(frame[self.column])
@@ -53,18 +57,19 @@ def find_far_out(frame: pd.DataFrame, schema: Schema, cells: Cells) -> Iterator[
             continue
         rows = np.flatnonzero(known[:, position])
         values = as_floats(frame.iloc[:, position])[rows]
-        if (fences := _fences(values)) is None:
-            continue
-        far = (values < fences[0]) | (values > fences[1])
-        if not _have_a_label_of_their_own(frame, schema, rows[far]):
+        low, high = _fences(values)
+        if len(values) and values.min() > 0:  # a slip to a smaller unit shows on this scale
+            low = max(low, float(np.exp(_fences(np.log(values))[0])))
+        far = (values < low) | (values > high)
+        if far.any() and not _have_a_label_of_their_own(frame, schema, rows[far]):
             evidence = _evidence(str(about.name), values, far)
-            yield FarOut(column=about.name, low=fences[0], high=fences[1], evidence=evidence)
+            yield FarOut(column=about.name, low=low, high=high, evidence=evidence)
 
 
-def _fences(values: NDArray[np.float64]) -> tuple[float, float] | None:
+def _fences(values: NDArray[np.float64]) -> tuple[float, float]:
     """Where the distances from the median take a leap that no heavy tail would."""
     if len(values) < FEWEST_VALUES:
-        return None
+        return -np.inf, np.inf
     centre = float(np.median(values[:: len(values) // 10_000 + 1]))
     most_far, tail = max(2, int(MOST_FAR * len(values))), max(8, int(np.sqrt(len(values))))
     distances, top = np.abs(values - centre), min(most_far + tail + 1, len(values))
@@ -80,7 +85,7 @@ def _fences(values: NDArray[np.float64]) -> tuple[float, float] | None:
         if logs[last] - rest[0] > least:
             reach = float(np.exp(rest[0] + least))
             return centre - reach, centre + reach
-    return None
+    return -np.inf, np.inf
 
 
 def _have_a_label_of_their_own(frame: pd.DataFrame, schema: Schema, rows: NDArray[np.intp]) -> bool:

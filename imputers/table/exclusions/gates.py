@@ -171,7 +171,13 @@ class _Search:
         blank, seen = int((inside & gaps).sum()), int((inside & known).sum())
         if not blank or seen > MOST_KNOWN * (blank + seen):
             return 0
-        if _log_chance(blank, seen, int(gaps.sum()), int(known.sum())) > self.log_level:
+        rows = np.flatnonzero(gaps | known)
+        if condition.numbers:
+            # Gaps that only grow commoner with the gate have no edge: judge by the rows beside it.
+            values = as_floats(self.frame[condition.gate])[rows]
+            order = np.argsort(values if condition.above is None else -values)
+            rows = rows[order[: 2 * (blank + seen)]]
+        if _log_chance(blank, seen, int(gaps[rows].sum()), int(known[rows].sum())) > self.log_level:
             return 0
         return blank if self._is_widespread(condition, target, inside) else 0
 
@@ -184,7 +190,7 @@ class _Search:
             whole = inside[groups.isin(touched).to_numpy()].mean() > 0.5
             if whole and len(touched) < FEWEST_STRETCHES:
                 return False
-        is_threshold = condition.below is not None or condition.above is not None
+        is_threshold = bool(condition.numbers)
         if not (schema.timed or is_threshold):
             return True
         runs = np.cumsum(~self.gaps[:, target])  # the same along each run of gaps

@@ -47,6 +47,10 @@ class Formula(Rule):
         return self.names
 
     @property
+    def numbers(self) -> tuple[Hashable, ...]:
+        return self.names
+
+    @property
     def statement(self) -> str:
         return self.formula
 
