@@ -8,6 +8,7 @@ from imputelab.charts.style import method_label
 from imputelab.dashboard.frame import page
 from imputelab.dashboard.state import filling
 from imputelab.dashboard.views.trees import drawing
+from imputelab.dashboard.views.trees.rows import GrownOn
 from imputelab.dashboard.widgets import controls
 from imputelab.dashboard.widgets.text import note, say
 from imputers import METHODS, TreeImputer
@@ -35,10 +36,10 @@ with page("Trees") as space:
                     str(space.table.schema.class_column),
                     width=230,
                 )
-            tree = imputer.tree(column)
+            tree, grown = imputer.tree(column), GrownOn(*imputer.grown_on(trial.gaps.table))
             views = {
-                "Tree": partial(drawing.drawing, space, tree),
-                "Rules": partial(drawing.rules, tree),
+                "Tree": partial(drawing.drawing, space, grown, tree),
+                "Rules": partial(drawing.rules, space, grown, tree),
                 "Why two layers?": partial(drawing.one_layer_or_two, space, column),
                 "Inside a leaf": partial(drawing.inside_a_leaf, space, imputer, tree),
             }

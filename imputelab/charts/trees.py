@@ -10,13 +10,13 @@ from plotly.colors import sample_colorscale
 from imputelab.charts.style import CATEGORY_COLOURS, FAINT, ORANGE, finish, text
 from imputers.explaining.explanation import TreePath
 from imputers.explaining.tree_view import TreeView
-from imputers.explaining.wording import count, shorten
+from imputers.explaining.wording import count
 
-ROW_HEIGHT = 36
+ROW_HEIGHT, LINE_HEIGHT = 36, 18
 MOST_DEPTH = 6
 # What one screen shows of a branching tree.
 COMFORTABLE_TIPS = 14
-CHARACTERS_ACROSS = 140
+CHARACTERS_ACROSS, CHARACTERS_IN_OUTLINE = 130, 58
 
 Places = dict[int, tuple[float, float]]
 
@@ -48,17 +48,20 @@ def branching_tree(tree: TreeView, root: int, depth: int, ordered: bool) -> go.F
     levels = max(x for x, _ in places.values())
     width = levels + max(1.2, 0.4 * levels)
     room = int(CHARACTERS_ACROSS / width)
+    tests = [_lines(tree.nodes[node].condition, room) for node in shown[1:]]
     conditions = go.Scatter(
         x=[places[node][0] - 0.96 for node in shown[1:]],
         y=[places[node][1] for node in shown[1:]],
-        text=[text(shorten(tree.nodes[node].condition, room)) for node in shown[1:]],
+        text=["<br>".join(lines) for lines in tests],
         mode="text",
         textposition="top right",
         hoverinfo="skip",
     )
-    labels = [_outcome(tree, node, opened=False) if node in tips else "" for node in shown]
+    beyond = int(room * (width - levels)) - 14  # what the count of rows leaves
+    labels = [_outcome(tree, node, beyond) if node in tips else "" for node in shown]
+    tallest = max([*map(len, tests), *(label.count("<br>") + 1 for label in labels)])
     traces = [_edges(tree, places), conditions, _nodes(tree, places, labels, ordered)]
-    return _framed(traces, len(tips), width, ROW_HEIGHT)
+    return _framed(traces, len(tips), width, ROW_HEIGHT + LINE_HEIGHT * (tallest - 1))
 
 
 def outline_tree(tree: TreeView, depth: int, ordered: bool) -> go.Figure:
@@ -76,20 +79,39 @@ def path_in_tree(tree: TreeView, path: TreePath, ordered: bool) -> go.Figure:
     return _outline(tree, shown, ordered, lit=visited, used=path.segments)
 
 
+def way_to(tree: TreeView, node: int, ordered: bool) -> go.Figure:
+    """The way from the root down to a node, lit up."""
+    way = [node]
+    while (parent := tree.nodes[way[0]].parent) is not None:
+        way.insert(0, parent)
+    return path_in_tree(tree, TreePath(tree.column, tuple(way), ()), ordered)
+
+
 def _outline(
     tree: TreeView, shown: list[int], ordered: bool, lit: Collection[int], used: Collection[int]
 ) -> go.Figure:
-    places = {node: (float(tree.nodes[node].depth), float(row)) for row, node in enumerate(shown)}
-    tips, labels = _tips(tree, shown), []
+    tips, labels, places, top = _tips(tree, shown), [], {}, 0.0
+    deepest = max(tree.nodes[node].depth for node in shown)
+    width = max(20.0, 3 * deepest)
     for node in shown:
-        condition = text(shorten(tree.nodes[node].condition or "all rows", 32))
-        line = f"  {condition}:{_outcome(tree, node, opened=node not in tips)}"
+        at = tree.nodes[node]
+        room = int(CHARACTERS_IN_OUTLINE * (1 - at.depth / width))
+        outcome = _outcome(tree, node, room) if node in tips else f"  {count(at.rows, 'row')}"
+        lines = _lines(f"{at.condition or 'all rows'}:", room)
+        fits = len(lines[-1]) + len(outcome) - len("<b></b>") + 7 * (node in used) <= room
+        line = "  " + "<br>  ".join(lines) + ("" if fits else "<br>") + outcome
         labels.append(f"<b>{line} ◀ used</b>" if node in used else line)
+        further = 0.75 * line.count("<br>")
+        places[node], top = (float(at.depth), top + further / 2), top + further + 1
     path = _edges(tree, {node: places[node] for node in shown if node in lit})
     path.update(line={"color": ORANGE, "width": 5})
     traces = [_edges(tree, places), path, _nodes(tree, places, labels, ordered)]
-    deepest = max(x for x, _ in places.values())
-    return _framed(traces, len(shown), max(20.0, 3 * deepest), 25)
+    return _framed(traces, top, width, 25)
+
+
+def _lines(words: str, room: int) -> list[str]:
+    """Wrapped, never cut: a rule must be read whole to be checked."""
+    return [text(line) for line in textwrap.wrap(words, max(room, 12))]
 
 
 def _down_to(tree: TreeView, root: int, depth: int) -> list[int]:
@@ -107,14 +129,12 @@ def _tips(tree: TreeView, shown: list[int]) -> list[int]:
     return [node for node in shown if node not in parents]
 
 
-def _outcome(tree: TreeView, index: int, opened: bool) -> str:
+def _outcome(tree: TreeView, index: int, room: int) -> str:
     node = tree.nodes[index]
     rows = count(node.rows, "row")
-    if opened:
-        return f"  {rows}"
     if node.children:
-        return f"  {rows}, {len(leaves_below(tree, index))} leaves ▸"
-    return f"  <b>{text(shorten(node.label, 22))}</b> ({rows})"
+        return f"  {rows}, {len(leaves_below(tree, index)):,} leaves ▸"
+    return f"  <b>{'<br>  '.join(_lines(node.label, room))}</b> ({rows})"
 
 
 def _edges(tree: TreeView, places: Places) -> go.Scatter:
@@ -157,17 +177,17 @@ def _nodes(tree: TreeView, places: Places, labels: list[str], ordered: bool) -> 
 
 def _description(tree: TreeView, index: int) -> str:
     node = tree.nodes[index]
-    rule = [text(line) for line in textwrap.wrap(tree.rule(index) or "all rows", 60)]
+    rule = _lines(tree.rule(index), 60)
     largest = [place for place in np.argsort(node.counts)[::-1][:6] if node.counts[place]]
     shares = [f"{node.counts[c] / sum(node.counts):.0%}  {text(tree.classes[c])}" for c in largest]
     return "<br>".join([*rule, f"<b>{count(node.rows, 'row')}</b>", *shares])
 
 
-def _framed(traces: list[go.Scatter], rows: int, width: float, row_height: int) -> go.Figure:
+def _framed(traces: list[go.Scatter], rows: float, width: float, row_height: int) -> go.Figure:
     hidden = {"visible": False, "fixedrange": True}
     return finish(
         go.Figure(traces),
-        height=max(110, row_height * rows + 30),
+        height=max(110, round(row_height * rows) + 30),
         showlegend=False,
         hovermode="closest",
         dragmode=False,

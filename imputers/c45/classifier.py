@@ -27,6 +27,20 @@ class C45Classifier(ClassifierMixin, BaseEstimator):
     Training rows must be complete. In a frame given to `predict`, a gap or a new category takes
     every branch, and the leaves reached vote with their rows.
 
+    Parameters
+    ----------
+    min_leaf : int, default 2
+        A split needs two branches of at least this many rows.
+    confidence : float, default 0.25
+        Of the bound on a leaf's errors that pruning goes by. The lower, the smaller the tree.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+    n_nodes_, n_leaves_ : int
+
+    Examples
+    --------
     >>> weather = pd.DataFrame({"sky": ["sun", "sun", "sun", "rain", "rain"]})
     >>> print(C45Classifier().fit(weather, ["out", "out", "out", "in", "in"]).to_text())
     sky = rain: in (2.0)

@@ -55,6 +55,7 @@ class TreePath:
     tree: Hashable  # the column whose tree was walked
     nodes: tuple[int, ...]  # every node that the row visited, the root first
     segments: tuple[int, ...]  # the nodes whose rows gave the value
+    guesses: tuple[tuple[Hashable, Any], ...] = ()  # tested on the way: (column, its first guess)
 
 
 @dataclass(frozen=True)

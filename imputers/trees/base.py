@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
@@ -45,6 +46,28 @@ TREE_SETTINGS = (
 
 @estimator
 class TreeImputer(Imputer):
+    """The methods that fill within the leaves of C4.5 trees: DMI, EDI, ESI, LDI and LSI.
+
+    Parameters
+    ----------
+    min_leaf : int, default 2
+        C4.5 splits only into branches of at least this many rows.
+    min_segment : int, default 25
+        A leaf with fewer rows regresses on those of its nearest ancestor that has this many.
+
+    Examples
+    --------
+    >>> from imputers import EDI
+    >>> frame = pd.DataFrame({"age": [4, 6, None, 40, 50, 60], "kind": [*"cccaaa"]})
+    >>> fitted = EDI().fit(frame)
+    >>> tree = fitted.tree("kind")
+    >>> [(tree.rule(leaf), tree.nodes[leaf].rows) for leaf in tree.leaves]
+    [('age ≤ 32', 3), ('age > 32', 3)]
+    >>> rows, guessed = fitted.grown_on(frame)
+    >>> rows.age[guessed.age].tolist()
+    [32.0]
+    """
+
     # The whole-table method: the early layer if there is one, and the stand-in for trees.
     whole_table: ClassVar[type[NumbersFirst]] = EMI
     # On noisy columns C4.5 peels off a few rows at a time, so its time outgrows the rows.
@@ -151,6 +174,22 @@ class TreeImputer(Imputer):
         segmenter = getattr(self, "segmenter_", None)
         columns = [self.encoding_.columns[index] for index in segmenter.trees] if segmenter else []
         return tuple(column.name for column in sorted(columns, key=lambda column: column.position))
+
+    def grown_on(self, X: Any) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The rows that the trees were grown on, and which of their cells are first guesses.
+
+        `X` is the table given to `fit`. Both frames are indexed by the rows' positions in it, and
+        every rule of every tree can be recounted from the first.
+        """
+        frame = self._fitted_frame(X)
+        if (segmenter := getattr(self, "segmenter_", None)) is None:
+            raise InputError(f"{self.card.label} grew no tree ({self._without_trees()}).")
+        part, cells, guessed = frame.iloc[self.rows_].set_axis(self.rows_), {}, {}
+        for index, column in sorted(enumerate(self.encoding_.columns), key=lambda c: c[1].position):
+            guessed[column.name] = gaps = segmenter.unknown[:, index]
+            values, rows = segmenter.rows.column(index), np.flatnonzero(gaps)
+            cells[column.name] = column.fill(part.iloc[:, column.position], rows, values[rows])
+        return pd.DataFrame(cells).sort_index(), pd.DataFrame(guessed, self.rows_).sort_index()
 
     def tree(self, column: Hashable) -> TreeView:
         """The very tree that was grown for a column."""

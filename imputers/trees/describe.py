@@ -3,6 +3,7 @@
 from math import ceil
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from imputers.c45.grow import PARENT, START, TEST
@@ -24,8 +25,9 @@ def view_of(
     if isinstance(column, CategoryColumn):
         classes = tuple(map(str, column.labels))
     else:
-        ranges = segmenter.ranges[index]
-        ends = zip(column.to_units(ranges.lows), column.to_units(ranges.highs), strict=True)
+        # A first guess may lie between two ranges of known values, and then widens one.
+        values = pd.Series(column.to_units(segmenter.rows.numbers[:, index]))
+        ends = values.groupby(labels).agg(["min", "max"]).to_numpy()
         classes = tuple(_range(column, low, high) for low, high in ends)
     nodes: list[TreeNode] = []
     branches: list[Branch | None] = [None]
@@ -62,10 +64,10 @@ def branches_of(tree: Tree, node: int, encoding: Encoding, numbers: Floats) -> l
 
 
 def _threshold(column: NumberColumn, threshold: float, training: Floats) -> str:
-    """Rounded up as far as no training row changes side: an early fill has many decimals."""
+    """In the column's decimals or, if it has no end of them, in as few as move no training row."""
     low, above = column.to_units([threshold - NOISE, training[training > threshold].min() - NOISE])
     fewest = useful_decimals(column) if column.decimals is None else column.decimals
-    for decimals in range(min(fewest, useful_decimals(column)), useful_decimals(column) + 7):
+    for decimals in range(fewest, fewest + 10):
         limit = ceil(low * 10**decimals) / 10**decimals
         if limit < above:
             break

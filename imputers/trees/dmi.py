@@ -13,6 +13,28 @@ FEW_COMPLETE = "too few complete rows to grow trees on: EMI on the whole table"
 
 
 class DMI(TreeImputer):
+    """EMI within the leaves of a tree for each column, grown on the complete rows.
+
+    At a missing value a row takes every branch. With too few complete rows, EMI stands in.
+
+    Parameters
+    ----------
+    min_leaf : int, default 2
+        C4.5 splits only into branches of at least this many rows.
+    min_segment : int, default 25
+        A leaf with fewer rows regresses on those of its nearest ancestor that has this many.
+    random_state, schema, ignore, match_precision
+        As for every `Imputer`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> frame = pd.DataFrame({"age": [4, 6, 8, 40, 50, 60, 5], "kind": [*"cccaaa", None]})
+    >>> fitted = DMI(random_state=0).fit(frame)
+    >>> fitted.transform(frame).kind[6], fitted.tree_columns()
+    ('c', ('age', 'kind'))
+    """
+
     card = Card(
         label="DMI",
         title="Decision tree and EM imputation",

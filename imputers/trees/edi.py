@@ -7,6 +7,28 @@ from imputers.trees.two_layer import TwoLayer
 
 
 class EDI(TwoLayer):
+    """First guesses by EMI, then EMI within the leaves of a tree for each column.
+
+    The first guesses let the trees grow on every row, and route each row to one leaf.
+
+    Parameters
+    ----------
+    min_leaf : int, default 2
+        C4.5 splits only into branches of at least this many rows.
+    min_segment : int, default 25
+        A leaf with fewer rows regresses on those of its nearest ancestor that has this many.
+    random_state, schema, ignore, match_precision
+        As for every `Imputer`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> frame = pd.DataFrame({"age": [4, 6, 8, 40, 50, 60, 5], "kind": [*"cccaaa", None]})
+    >>> fitted = EDI(random_state=0).fit(frame)
+    >>> fitted.transform(frame).kind[6], fitted.tree_columns()
+    ('c', ('age', 'kind'))
+    """
+
     card = Card(
         label="EDI",
         title="Early EMI, then a decision tree for each column",

@@ -5,15 +5,18 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from imputers.base import estimator
+from imputers.c45.grow import TEST
 from imputers.explaining.explanation import Layer, Reasons
 from imputers.explaining.phrases import spell
+from imputers.explaining.wording import listed
+from imputers.numerics.quantising import on_grid
 from imputers.table.codecs import NumberColumn
 from imputers.table.encoding import Encoded
 from imputers.trees.base import TreeImputer
-from imputers.trees.segmenter import as_values
 
 
 class TwoLayer(TreeImputer):
@@ -23,23 +26,40 @@ class TwoLayer(TreeImputer):
         return np.arange(len(table))
 
     def _routed(self, table: Encoded) -> Encoded:
-        return self.whole_table_._fill(table).table
+        """First guesses are rounded as fills are, so no tree splits on digits that nobody sees."""
+        guessed = self.whole_table_._fill(table).table
+        for index, column in enumerate(self.encoding_.numbers):
+            gaps = ~table.known(index)
+            shown = column.decode(guessed.numbers[gaps, index])
+            guessed.numbers[gaps, index] = column.encode(pd.Series(shown))
+        return on_grid(guessed)
 
     def _explain(self, row: Encoded, index: int) -> Reasons:
-        reasons, column = super()._explain(row, index), self.encoding_.columns[index]
-        if reasons.fallback:
+        reasons, columns = super()._explain(row, index), self.encoding_.columns
+        if reasons.path is None or self.segmenter_ is None:
             return reasons
-        early = as_values(self._routed(row))[:, index]
-        if isinstance(column, NumberColumn):
-            value = float(column.decode(early)[0])
-            source, shown = self.whole_table.card.label, spell(column, value)
-        else:
-            value = shown = column.decode(early.astype(int))[0]
-            source = "nearest rows"
+        routed, tree = self._routed(row), self.segmenter_.tree(index)
+
+        def guess(place: int) -> Any:
+            return columns[place].decode(routed.column(place)).tolist()[0]
+
+        def spelled(place: int) -> str:
+            column, value = columns[place], guess(place)
+            return spell(column, value, exact=True) if isinstance(column, NumberColumn) else value
+
+        tested = dict.fromkeys(tree.nodes[list(reasons.path.nodes[:-1]), TEST].tolist())
+        routing = [place for place in tested if not row.known(place)[0]]
+        source = self.whole_table.card.label if index < row.n_numbers else "nearest rows"
+        summary = f"A first guess ({source}) was {spelled(index)}. {reasons.summary}"
+        if routing:
+            named = listed([f"{columns[place].name} ({spelled(place)})" for place in routing], 20)
+            guesses = "guess" if len(routing) == 1 else "guesses"
+            summary += f" The row was routed by the first {guesses} of its {named}."
         return replace(
             reasons,
-            summary=f"A first guess ({source}) was {shown}. {reasons.summary}",
-            layers=(Layer(f"Early layer ({source})", value),),
+            summary=summary,
+            layers=(Layer(f"Early layer ({source})", guess(index)),),
+            path=replace(reasons.path, guesses=tuple((columns[p].name, guess(p)) for p in routing)),
         )
 
 

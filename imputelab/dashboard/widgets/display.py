@@ -10,7 +10,7 @@ import streamlit as st
 
 from imputelab.dashboard.state.workspace import Workspace
 from imputelab.dashboard.widgets.controls import whole
-from imputelab.dashboard.widgets.text import note
+from imputelab.dashboard.widgets.text import note, plain
 from imputelab.files import frame_bytes
 from imputers.table.cells import Cells, CellState
 
@@ -51,6 +51,12 @@ def table(frame: pd.DataFrame, name: str, shown: Any = None, **looks: Any) -> No
         download(f"{name}.csv", lambda: frame_bytes(frame, ".csv"), f"{name}.csv", type="tertiary")
 
 
+def wrapped_table(frame: pd.DataFrame) -> None:
+    """A short table whose long cells wrap, where a grid would cut them off."""
+    shown = frame.map(lambda cell: plain(cell) if isinstance(cell, str) else cell)
+    st.table(shown, hide_index=True, border="horizontal")
+
+
 def figures(
     frame: pd.DataFrame, name: str, marked: pd.DataFrame | None = None, **looks: Any
 ) -> None:
@@ -77,9 +83,9 @@ def with_reasons(part: pd.DataFrame, cells: Cells) -> pd.DataFrame:
     return part
 
 
-def page_of(space: Workspace, key: str, n_rows: int, n_columns: int) -> slice:
+def page_of(space: Workspace, key: str, n_rows: int, n_columns: int, most: int = 1_000) -> slice:
     """The rows to show. A long table gets a control for where to start."""
-    size = max(20, min(1_000, MOST_SHOWN_CELLS // n_columns))
+    size = max(20, min(most, MOST_SHOWN_CELLS // n_columns))
     if n_rows <= size:
         return slice(0, size)
     with st.container(horizontal=True, vertical_alignment="bottom"):

@@ -1,7 +1,10 @@
 """A visitor without a browser: the pages run under Streamlit's AppTest, on one workspace."""
 
+import io
 import re
+from unittest.mock import patch
 
+import pandas as pd
 from streamlit.testing.v1 import AppTest
 
 from imputelab.dashboard.frame import PAGES, WORKSPACE
@@ -46,6 +49,24 @@ class Visit:
     def press(self, label, wait=True):
         next(button for button in self.app.button if label in button.label).click()
         return self.set(wait)
+
+    def download(self, label):
+        """The name and contents of the file behind a download button."""
+        offered = []
+
+        def button(shown, data, name, **looks):
+            offered.append((shown, name, data))
+
+        with patch("streamlit.download_button", button):
+            self.set()
+        name, data = next(offer[1:] for offer in offered if label in offer[0])
+        return name, data()
+
+    def table(self, label):
+        return pd.read_csv(io.BytesIO(self.download(label)[1]))
+
+    def tab(self, page, name, **choices):
+        return self.open(page, **{f"{page.lower()}_tab": name}, **choices)
 
     @property
     def text(self):

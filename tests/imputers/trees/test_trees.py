@@ -91,8 +91,7 @@ def test_a_category_is_its_leafs_label(cars):
 
 @pytest.mark.parametrize("column", ["mpg", "weight", "model_year"])
 def test_every_condition_selects_its_nodes_rows(cars, column):
-    early = EMI(match_precision=False).fit_transform(cars)
-    for fitted, table in [(EDI().fit(cars), early), (DMI().fit(cars), cars)]:
+    for fitted, table in [(EDI().fit(cars), EMI().fit_transform(cars)), (DMI().fit(cars), cars)]:
         view = fitted.tree(column)
         for number, node in list(enumerate(view.nodes))[1:]:
             name, relation, value = node.condition.split(" ")
@@ -100,9 +99,22 @@ def test_every_condition_selects_its_nodes_rows(cars, column):
             if relation == "=":
                 chosen = cells.astype(str) == value
             else:
-                chosen = (cells <= float(value) + 1e-5) == (relation == "≤")
+                chosen = (cells <= float(value)) == (relation == "≤")
             assert_array_equal(cells.index[chosen], view.rows_in(number))
             assert sum(node.counts) == node.rows == chosen.sum()
+
+
+def test_an_explanation_names_the_first_guesses_that_routed_the_row(cars):
+    fitted, routed = EDI().fit(cars), 0
+    view, (table, guessed) = fitted.tree("mpg"), fitted.grown_on(cars)
+    assert_frame_equal(guessed, cars.isna(), check_index_type=False)
+    for row in np.flatnonzero(cars.mpg.isna()):
+        why = fitted.explain(cars, row, "mpg")
+        tested = {view.nodes[node].branch.column for node in why.path.nodes[1:]}
+        assert dict(why.path.guesses) == {n: table[n][row] for n in tested if guessed[n][row]}
+        assert ("routed by" in why.summary) == bool(why.path.guesses)
+        routed += bool(why.path.guesses)
+    assert routed
 
 
 def test_a_view_reads_in_units_and_labels():

@@ -1,5 +1,7 @@
 """A tree drawn and listed, DMI's beside EDI's, and the correlations inside a leaf."""
 
+from math import isnan
+
 import pandas as pd
 import streamlit as st
 
@@ -7,53 +9,77 @@ from evaluation.scoring import segments
 from imputelab.charts import fills, trees
 from imputelab.dashboard.state.filling import method_named, trial_of
 from imputelab.dashboard.state.workspace import Workspace
+from imputelab.dashboard.views.trees.rows import GrownOn, list_rows, offer_table
 from imputelab.dashboard.widgets import controls, display
 from imputelab.dashboard.widgets.text import finding, note, say
+from imputelab.files import frame_bytes
 from imputers import TreeImputer, TreeView
-from imputers.explaining.wording import count, shorten
+from imputers.explaining.wording import count
 
 MOST_CORRELATED = 8
 MOST_SEGMENTS = 200
+MOST_RULES_SHOWN = 50
 
 
-def drawing(space: Workspace, tree: TreeView) -> None:
+def drawing(space: Workspace, grown: GrownOn, tree: TreeView) -> None:
     ordered = tree.column in space.table.named("numerical")
     # A node's number means something in one tree only.
     root_key = f"root.{tree.column}.{len(tree.nodes)}"
     root = space.choice(root_key, 0, range(len(tree.nodes)))
     node = tree.nodes[root]
 
-    def open_branch(clicked: int) -> None:
-        if tree.nodes[clicked].children:
-            space.choices[root_key] = clicked
+    def choose(clicked: int) -> None:
+        space.choices[root_key] = clicked
 
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         with st.container(gap="xxsmall"):
-            leaves = count(len(trees.leaves_below(tree, root)), "leaf", "leaves")
-            whole = f"The tree for {tree.column}" if root == 0 else f"The branch {tree.rule(root)}"
-            finding(f"{whole} divides {count(node.rows, 'row')} into {leaves}.")
-            note("Hover over a node for its rule and classes. Click a circle to open its branch.")
-        levels = range(1, trees.MOST_DEPTH + 1)
-        depth = controls.slide(
-            space, "depth", "Levels shown", levels, trees.comfortable_depth(tree, root), width=170
-        )
+            finding(node_sentence(tree, root))
+            note("Click a node to open it and list its rows. Hover over it for its classes.")
+        if node.children:
+            levels, first = range(1, trees.MOST_DEPTH + 1), trees.comfortable_depth(tree, root)
+            depth = controls.slide(space, "depth", "Levels shown", levels, first, width=170)
         for label, goal in (("Up", node.parent), ("To the root", 0)):
             go = controls.setter(space, **{root_key: goal})
             st.button(label, on_click=go, disabled=root == 0)
-    figure = trees.branching_tree(tree, root, depth, ordered)
-    display.clickable_chart(figure, f"tree_{root}", open_branch)
+    if node.children:
+        figure = trees.branching_tree(tree, root, depth, ordered)
+        display.clickable_chart(figure, f"tree_{root}", choose)
+    list_rows(space, grown, tree, root)
+    if not node.children:
+        display.clickable_chart(trees.way_to(tree, root, ordered), f"tree_{root}", choose)
     if ordered:
         note(f"To grow this tree, {tree.column} was cut into {count(len(tree.classes), 'range')}.")
 
 
-def rules(tree: TreeView) -> None:
-    leaves = [(leaf, tree.nodes[leaf]) for leaf in tree.leaves]
-    finding(f"Each of the {count(len(leaves), 'leaf', 'leaves')} is a rule.")
+def node_sentence(tree: TreeView, index: int) -> str:
+    node, rule = tree.nodes[index], tree.rule(index)
+    rows = count(node.rows, "row")
+    if node.children:
+        whole = f"The branch {rule}" if index else f"The tree for {tree.column}"
+        return f"{whole} divides {rows} into {len(trees.leaves_below(tree, index)):,} leaves."
+    if not index:
+        return f"No split helps to predict {tree.column}, so its tree is one leaf of {rows}."
+    if not node.rows:
+        return f"The leaf {rule} has no rows. A row that reaches it uses the branch above."
+    return f"The leaf {rule} has {rows}; in {max(node.counts):,}, {tree.column} is {node.label}."
+
+
+def rules(space: Workspace, grown: GrownOn, tree: TreeView) -> None:
+    leaves = sorted(tree.leaves, key=lambda leaf: -tree.nodes[leaf].rows)
     listing = pd.DataFrame(
-        [(n.label, n.rows, max(n.counts, default=0), tree.rule(leaf)) for leaf, n in leaves],
-        columns=["Commonest class", "Rows", "In that class", "Rule"],
+        [(tree.rule(n), (at := tree.nodes[n]).rows, at.label, max(at.counts)) for n in leaves],
+        columns=["Rule", "Rows", "Commonest class", "In that class"],
     )
-    display.table(listing, "rules", height=380)
+    empty = int((listing["Rows"] == 0).sum())
+    with st.container(horizontal=True, vertical_alignment="center"):
+        finding(
+            f"{count(len(leaves), 'rule')}, one for each leaf, the largest first."
+            + f" No row follows the last {empty:,}." * bool(empty)
+        )
+        display.download("rules.csv", lambda: frame_bytes(listing, ".csv"), "rules.csv")
+        offer_table(grown)
+    rows = display.page_of(space, "rule_row", len(listing), 1, most=MOST_RULES_SHOWN)
+    display.wrapped_table(listing.iloc[rows])
 
 
 def one_layer_or_two(space: Workspace, column: str) -> None:
@@ -62,18 +88,11 @@ def one_layer_or_two(space: Workspace, column: str) -> None:
         return
     imputers = [t.imputer for t in trials if t and isinstance(t.imputer, TreeImputer)]
     views = [i.tree(column) if column in i.tree_columns() else None for i in imputers]
-    gappy = space.gaps.table[space.table.usable].isna().any(axis=1)
-    usable = len(gappy) - int(gappy.sum()), len(gappy)
-    errors = [t.scores["skill"] for t in trials if t and t.scores]
-    finding(
-        f"DMI can use only the {count(usable[0], 'complete row')}. EDI fills the gaps roughly "
-        f"first, and can use all {usable[1]:,}."
-    )
-    if errors:
-        say(
-            f"On these gaps DMI removes {errors[0]:.0%} of the mean's squared error, and EDI "
-            f"{errors[1]:.0%}. The Compare page tells whether such a difference is real."
-        )
+    encoding = imputers[0].encoding_
+    known = encoding.cells(space.gaps.table).known[:, [c.position for c in encoding.columns]]
+    finding(usable_rows_sentence(int(known.all(axis=1).sum()), len(known)))
+    if skills := [t.scores["skill"] for t in trials if t and t.scores]:
+        say(skills_sentence(*skills))
     ordered = column in space.table.named("numerical")
     for side, imputer, tree in zip(st.columns(2, border=True), imputers, views, strict=True):
         with side.container(gap="xxsmall"):
@@ -88,6 +107,27 @@ def one_layer_or_two(space: Workspace, column: str) -> None:
             display.chart(trees.outline_tree(tree, depth, ordered), f"outline_{card.label}")
 
 
+def usable_rows_sentence(complete: int, rows: int) -> str:
+    if complete == rows:
+        return "Every row is complete, so both can use them all. Hide cells to see them differ."
+    some = f"only the {complete:,} complete rows" if complete > 1 else "only one complete row"
+    dmi = f"DMI can use {some}" if complete else "No row is complete, so DMI can use none"
+    return f"{dmi}. EDI fills the gaps roughly first, and can use all {rows:,}."
+
+
+def skills_sentence(dmi: float, edi: float) -> str:
+    if isnan(dmi) or isnan(edi):
+        return "The hidden cells don't vary, so neither method can be told from the plain mean."
+    dmi_has, edi_has = (
+        f"{abs(skill):.0%} {'less' if skill > 0 else 'more'}" if round(skill, 2) else "no less"
+        for skill in (dmi, edi)
+    )
+    return (
+        f"On these gaps DMI has {dmi_has} squared error than the plain mean, and EDI {edi_has}. "
+        "The Compare page tells whether such a difference is real."
+    )
+
+
 def inside_a_leaf(space: Workspace, imputer: TreeImputer, tree: TreeView) -> None:
     numbers = space.table.named("numerical")
     if len(numbers) < 2:
@@ -97,9 +137,11 @@ def inside_a_leaf(space: Workspace, imputer: TreeImputer, tree: TreeView) -> Non
 
     def name(node: int) -> str:
         kind = "Branch" if tree.nodes[node].children else "Leaf"
-        return f"{kind} of {count(tree.nodes[node].rows, 'row')}: {shorten(tree.rule(node), 110)}"
+        return f"{kind} of {count(tree.nodes[node].rows, 'row')}: {tree.rule(node)}"
 
     node = controls.select(space, "segment", "Segment", nodes, name=name)
+    if len(name(node)) > 120:  # more than the box shows
+        note(tree.rule(node))
     shown = numbers[:MOST_CORRELATED]
     if len(numbers) > MOST_CORRELATED:
         chosen = controls.several(space, "correlated", "Up to eight columns", numbers, shown)
