@@ -6,29 +6,46 @@ import streamlit as st
 
 from imputelab.dashboard.frame import page
 from imputelab.dashboard.state import filling
-from imputelab.dashboard.views.impute import cells, fill_scores, kmeans, takeaway, uncertainty
+from imputelab.dashboard.views.impute import (
+    cells,
+    draws,
+    fill_scores,
+    kmeans,
+    takeaway,
+    uncertainty,
+)
+from imputelab.dashboard.views.impute.over_time import over_time
+from imputelab.dashboard.views.impute.shown_fill import ShownFill
 from imputelab.dashboard.widgets import controls
-from imputers import METHODS, KMeansImputer
 
 with page("Impute") as space:
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        method = filling.choose_method(space, "method", list(METHODS), filling.FIRST_METHOD)
+        method = filling.choose_method(
+            space, "method", filling.offered(space), filling.first_method(space)
+        )
+        if space.gaps.ratio:
+            st.button("Unhide the cells", on_click=controls.setter(space, hide=False))
     if not (space.gaps.ratio or space.table.own_gaps):
         filling.offer_to_hide(space, "This table has no gaps, so there is nothing to fill yet.")
     elif trial := filling.trial_of(space, method):
         fill_scores.headline(space, trial)
+        fill = ShownFill.of_trial(space, trial)
         views = {
-            "True against filled": cells.true_against_filled,
-            "Filled table": cells.filled_table,
-            "Scores": fill_scores.scores,
-            "Distributions": fill_scores.distributions,
-            "Categories": fill_scores.categories,
-            "Uncertainty": uncertainty.intervals,
-            "Multiple imputation": uncertainty.draws,
-            "Download": takeaway.offer_trial,
+            "Watch it run": partial(kmeans.film, space, trial),
+            "Over time": partial(over_time, space, fill),
+            "True against filled": partial(cells.true_against_filled, space, trial),
+            "Filled table": partial(cells.filled_table, space, trial),
+            "Scores": partial(fill_scores.scores, space, trial),
+            "Distributions": partial(fill_scores.distributions, space, trial),
+            "Categories": partial(fill_scores.categories, space, trial),
+            "Uncertainty": partial(uncertainty.intervals, space, trial),
+            "Multiple imputation": partial(draws.draws, space, trial),
+            "Download": partial(takeaway.offer_trial, space, trial),
         }
-        if isinstance(trial.imputer, KMeansImputer):
-            views = {"Watch it run": kmeans.film, **views}
+        if trial.imputer.card.family != "k-means":
+            del views["Watch it run"]
+        if not fill.schema.timed:
+            del views["Over time"]
         if not trial.scores:
             del views["True against filled"], views["Scores"], views["Categories"]
-        controls.tabs(space, "impute_tab", {n: partial(v, space, trial) for n, v in views.items()})
+        controls.tabs(space, "impute_tab", views)

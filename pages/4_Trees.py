@@ -14,7 +14,7 @@ from imputelab.dashboard.widgets.text import note, say
 from imputers import METHODS, TreeImputer
 
 with page("Trees") as space:
-    names = [name for name, method in METHODS.items() if issubclass(method, TreeImputer)]
+    names = [name for name, method in METHODS.items() if method.card.family == "trees"]
     chosen = filling.chosen_name(space)
     top = st.container(horizontal=True, vertical_alignment="bottom")
     with top:

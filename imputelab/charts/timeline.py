@@ -97,7 +97,7 @@ class Timeline:
         """The stretch that holds a row's run of fills and its neighbours, with some context."""
         runs, place = self.runs, self.points.index.get_loc(row)
         start, end = runs[np.searchsorted(runs[:, 1], place, side="right")]
-        context = max(CONTEXT_ROWS, end - start)
+        context = max(CONTEXT_ROWS, min(end - start, (MOST_POINTS - end + start) // 2))
         near = self.points.index.get_indexer([neighbour.row for neighbour in neighbours])
         near = near[near >= 0]
         first, last = min([start - context, *(near - 5)]), max([end + context, *(near + 6)])

@@ -17,7 +17,7 @@ from imputers import METHODS, Imputer, make_imputer
 from imputers.card import Setting
 from imputers.explaining.wording import count
 
-FIRST_METHOD = "edi"
+FIRST_METHOD, FIRST_FOR_SERIES = "edi", "mosaic"
 
 
 @dataclass(frozen=True)
@@ -37,8 +37,18 @@ def spelled_out(name: str) -> str:
     return f"{method_label(name)}: {METHODS[name].card.title}"
 
 
+def offered(space: Workspace) -> list[str]:
+    """The methods that have what they need in this table."""
+    return [name for name, method in METHODS.items() if method.card.applies_to(space.table.schema)]
+
+
+def first_method(space: Workspace) -> str:
+    """The papers' methods look at one row at a time, which is no way to begin with a series."""
+    return FIRST_FOR_SERIES if space.table.schema.timed else FIRST_METHOD
+
+
 def chosen_name(space: Workspace) -> str:
-    return space.choice("method", FIRST_METHOD, list(METHODS))
+    return space.choice("method", first_method(space), offered(space))
 
 
 def method_named(space: Workspace, name: str, **fixed: Any) -> Method:

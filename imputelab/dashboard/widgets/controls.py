@@ -35,10 +35,13 @@ def select(
     return value  # type: ignore[return-value]
 
 
-def switch(space: Workspace, key: str, label: str, options: Mapping[str, str]) -> str:
+def switch(
+    space: Workspace, key: str, label: str, options: Mapping[str, str], collapsed: bool = False
+) -> str:
     """One of a few buttons. Their labels are Markdown, so they must never be a user's words."""
     value = space.choice(key, next(iter(options)), list(options))
     arguments = bound(space, key, value)
+    arguments["label_visibility"] = "collapsed" if collapsed else "visible"
     st.segmented_control(
         label, options, format_func=options.__getitem__, required=True, **arguments
     )

@@ -9,6 +9,7 @@ from imputelab.charts.style import method_colour
 from imputelab.dashboard.state.filling import chosen_name
 from imputelab.dashboard.state.workspace import Workspace
 from imputelab.dashboard.views.impute import explanation
+from imputelab.dashboard.views.impute.shown_fill import ShownFill
 from imputelab.dashboard.widgets import controls, display
 from imputelab.dashboard.widgets.text import note, say
 
@@ -77,7 +78,8 @@ def filled_table(space: Workspace, trial: Trial) -> None:
 def _explain(
     space: Workspace, trial: Trial, row: int, column: str, beside: st.delta_generator.DeltaGenerator
 ) -> None:
-    why = trial.imputer.explain(trial.gaps.table, row, column)
     with beside:
+        if (why := ShownFill.of_trial(space, trial).explanation(space, row, column)) is None:
+            return
         explanation.in_brief(why, row, trial.true_value(row, column))
     explanation.in_detail(space, trial, why, row)

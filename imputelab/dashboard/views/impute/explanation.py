@@ -21,6 +21,7 @@ from imputelab.dashboard.widgets.text import finding, flag, note, say
 from imputers import Explanation, TreeImputer
 from imputers.explaining.explanation import ROUNDING, Donors
 from imputers.explaining.wording import number
+from imputers.table.ordering import Ordering
 
 MOST_DONORS_SHOWN = 200
 
@@ -40,6 +41,23 @@ def in_brief(why: Explanation, row: int, truth: Any) -> None:
             display.chart(explanations.votes(why), "votes")
         elif any(term.label != ROUNDING for term in why.terms[1:]):
             display.chart(explanations.waterfall(why), "waterfall")
+
+
+def list_neighbours(why: Explanation, ordering: Ordering | None = None) -> None:
+    """The known cells of the same column that the value came from."""
+    if not why.neighbours:
+        return
+    listing = pd.DataFrame(map(vars, why.neighbours))
+    rows = listing["row"].to_numpy()
+    if ordering and ordering.timed:
+        listing.insert(2, "time", ordering.moments(rows).astype(str))
+    if ordering and ordering.groups[rows].min() < ordering.groups[rows].max():
+        listing.insert(2, "group", ordering.labels[ordering.groups[rows]].astype(str))
+    listing["row"] += 1
+    listing["value"] = [number(value, 6) for value in listing["value"]]
+    listing["weight"] = listing["weight"].map("{:.0%}".format, na_action="ignore")
+    shown = listing.dropna(axis="columns", how="all").rename(columns={"relation": "neighbour"})
+    st.dataframe(shown, hide_index=True, row_height=28, placeholder="")
 
 
 def in_detail(space: Workspace, trial: Trial, why: Explanation, row: int) -> None:
@@ -62,6 +80,7 @@ def in_detail(space: Workspace, trial: Trial, why: Explanation, row: int) -> Non
             low, high = np.quantile(why.plausible, [0.05, 0.95])
             finding(f"Nine in ten plausible values lie from {number(low, 3)} to {number(high, 3)}.")
             display.chart(explanations.plausible_values(why, why.plausible, truth), "plausible")
+        list_neighbours(why)
         _rows(trial, row, why.column, why.donors)
     with right:
         _other_methods(space, why, row, truth)

@@ -1,145 +1,58 @@
-"""How sure Mosaic is of each cell, and multiple imputation."""
+"""How sure a method is of each cell, and whether its promises hold."""
 
-import io
-import zipfile
-from pathlib import Path
+from typing import Any
 
-import pandas as pd
 import streamlit as st
 
-from evaluation import estimate_seconds
-from evaluation.inference.draws import multiple_imputations
-from evaluation.inference.pooling import pooled_means
 from evaluation.scoring.trial import Trial
 from imputelab.charts import uncertainty as charts
-from imputelab.dashboard.jobs.running import Task, at_once, on_request
+from imputelab.dashboard.jobs.running import Task, at_once
 from imputelab.dashboard.state.workspace import Workspace
+from imputelab.dashboard.views.impute.shown_fill import ShownFill
 from imputelab.dashboard.widgets import controls, display
 from imputelab.dashboard.widgets.text import finding, note, say
-from imputelab.files import TableFile, filled_bytes
-from imputelab.workflows.recipes import filled_name
-from imputers import InputError, Mosaic, progress
-from imputers.explaining.wording import count, number
+from imputers.explaining.wording import count, number, percent
 
 MOST_LISTED = 500
-MOST_DRAWN_CELLS = 50_000_000
 
 
 def intervals(space: Workspace, trial: Trial) -> None:
-    mosaic = trial.imputer
-    if not isinstance(mosaic, Mosaic):
-        say(f"{mosaic.card.label} cannot say how sure it is. Mosaic, our own method, can.")
+    fill = ShownFill.of_trial(space, trial)
+    if not (card := fill.imputer.card).intervals:
+        say(f"{card.label} cannot say how sure it is. Mosaic, our own method, can.")
         st.button("Switch to Mosaic", on_click=controls.setter(space, method="mosaic"))
         return
-
-    def assess() -> tuple[pd.DataFrame, pd.DataFrame]:
-        with progress.span(0.0, 0.5):
-            cells = mosaic.uncertainty(trial.gaps.table)
-        with progress.span(0.5, 1.0):
-            achieved = (
-                mosaic.coverage(trial.gaps.table, trial.truth) if trial.scores else pd.DataFrame()
-            )
-        return cells.assign(row=cells["row"] + 1).sort_values("doubt", ascending=False), achieved
-
-    task = Task(
-        "uncertainty", space.finished["fill"].key, assess, "Assessing", long=not space.table.small
-    )
-    if (result := at_once(space, task)) is None:
+    if (cells := fill.intervals(space)) is None:
         return
-    cells, achieved = result
+    cells = cells.assign(row=cells["row"] + 1).sort_values("doubt", ascending=False)
     left, right = st.columns([3, 2], gap="medium")
     with left.container(gap="xsmall"):
         finding("The least certain cells first, with 90% intervals or probabilities")
-        listed = cells.iloc[:MOST_LISTED]
-        shown = listed.assign(value=listed["value"].map(lambda value: number(value, 6))).round(
-            {"probability": 2, "doubt": 2}
-        )
+        listed = cells.iloc[:MOST_LISTED].round({"probability": 2, "doubt": 2})
+        shown = listed.assign(value=listed["value"].map(lambda value: number(value, 6)))
         display.table(cells, "uncertainty", shown, height=280, placeholder="")
-        part = (
-            f" The first {MOST_LISTED} of {len(cells):,} are shown."
-            if len(cells) > MOST_LISTED
-            else ""
-        )
+        part = f" The first {MOST_LISTED} of {len(cells):,} are shown." * (len(cells) > MOST_LISTED)
         note(f"Doubt is the expected error, as a share of that of the mean or mode.{part}")
     with right.container(gap="xsmall"):
-        if achieved.empty:
-            say("Hide some cells to see whether these promises hold.")
-            return
-        at_90 = achieved[(achieved["kind"] == "numbers") & (achieved["promised"] == 0.9)]
-        for row in at_90.itertuples():
-            finding(
-                f"The 90% intervals hold {row.achieved:.0%} of {count(row.cells, 'hidden number')}."
-            )
-        display.chart(charts.coverage(achieved), "coverage")
-        note("On the line, promises are kept. Small points rest on few cells, and stray by chance.")
+        _coverage(space, fill)
 
 
-def draws(space: Workspace, trial: Trial) -> None:
-    table, gaps, seed = space.table, space.gaps, space.gap_settings.seed
-    ignore, label = table.named("passed"), trial.imputer.card.label
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        times = controls.whole(space, "draws", "Draws", range(2, 51), 10, width=130)
-        note(
-            "One fill passes its guesses off as data. Mosaic can draw several plausible tables "
-            "instead, and Rubin's rules pool what is estimated from them."
-        )
-
-    def draw() -> tuple[str, pd.DataFrame, bytes]:
-        if times * table.frame.size > MOST_DRAWN_CELLS:
-            raise InputError(
-                f"The draws would hold more than {MOST_DRAWN_CELLS:,} cells. Take fewer, or use "
-                "imputelab impute --draws."
-            )
-        with progress.span(0.0, 0.9):
-            drawn = multiple_imputations(gaps.table, times, seed, ignore=ignore)
-        numbers = [n for n in table.named("numerical") if trial.imputation.filled[n].any()]
-        means = (
-            pooled_means([d[numbers] for d in drawn], trial.imputation.table[numbers])
-            if numbers
-            else pd.DataFrame()
-        )
-        with progress.span(0.9, 1.0):
-            return label, means, _archive(table.file, drawn, gaps.mask)
-
-    def estimate() -> float:
-        return estimate_seconds(gaps.table, ["mosaic(draw=True)"], times, ignore=ignore)
-
-    key = space.finished["fill"].key, times
-    task = Task(
-        "draws", key, draw, "Drawing", long=True, estimate=None if table.small else estimate
-    )
-    result, current = on_request(space, task, "Draw and pool")
-    if result is None:
+def _coverage(space: Workspace, fill: ShownFill) -> None:
+    if fill.truth is None:
+        say("Hide some cells to see whether these promises hold.")
         return
-    label, means, archive = result
-    if not means.empty:
-        _pooled(means, label)
-    if current:
-        contents = "the draws, hidden cells replaced too" if gaps.ratio else "the draws"
-        display.download(f"Download {contents}", lambda: archive, "draws.zip")
-
-
-def _pooled(means: pd.DataFrame, label: str) -> None:
-    widths = (means["upper"] - means["lower"]).groupby([means["kind"], means["column"]]).first()
-    narrower = 1 - (widths["single"] / widths["pooled"]).mean()
-    finding(
-        f"The intervals from {label}'s one fill are {abs(narrower):.0%} "
-        f"{'narrower' if narrower > 0 else 'wider'} on average than the pooled ones."
+    imputer: Any = fill.imputer
+    task = Task(
+        "coverage",
+        fill.key,
+        lambda: imputer.coverage(fill.table, fill.truth),
+        "Checking the intervals",
+        long=not space.table.small,
     )
-    left, right = st.columns(2, gap="medium")
-    with left:
-        display.chart(charts.pooled_intervals(means), "pooled_means")
-        if means["column"].nunique() > charts.MOST_COLUMNS:
-            note(f"The first {charts.MOST_COLUMNS} columns are drawn; the table has all.")
-    with right:
-        display.figures(means, "pooled_means", height=260)
-
-
-def _archive(file: TableFile, drawn: list[pd.DataFrame], hidden: pd.DataFrame) -> bytes:
-    buffer, name = io.BytesIO(), Path(filled_name(file))
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        for place, table in enumerate(progress.each(drawn), start=1):
-            archive.writestr(
-                f"{name.stem}_{place}{name.suffix}", filled_bytes(file, table, cells=hidden)
-            )
-    return buffer.getvalue()
+    if (achieved := at_once(space, task)) is None:
+        return
+    for row in achieved.query("kind == 'numbers' and promised == 0.9").itertuples():
+        hidden = count(row.cells, "hidden number")
+        finding(f"The 90% intervals hold {percent(row.achieved)} of {hidden}.")
+    display.chart(charts.coverage(achieved), "coverage")
+    note("On the line, promises are kept. Small points rest on few cells, and stray by chance.")

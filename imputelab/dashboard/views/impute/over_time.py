@@ -1,0 +1,89 @@
+"""A column over time, for a chosen group. A click explains a fill. Impute and Triage show it."""
+
+import numpy as np
+import streamlit as st
+
+from imputelab.charts.timeline import Timeline, timeline_chart
+from imputelab.dashboard.jobs.running import Task, at_once
+from imputelab.dashboard.state.workspace import Workspace
+from imputelab.dashboard.views.impute import explanation
+from imputelab.dashboard.views.impute.shown_fill import ShownFill
+from imputelab.dashboard.widgets import controls, display
+from imputelab.dashboard.widgets.text import finding, note, say
+from imputers.explaining.wording import count
+from imputers.table.ordering import Ordering
+
+MOST_GROUPS_LISTED = 2_000
+STRETCHES = {"all": "Whole series", "near": "Close up"}
+
+
+def over_time(space: Workspace, fill: ShownFill) -> None:
+    """For a fill whose schema is `timed`."""
+    schema, filled = fill.schema, fill.imputation.filled
+    if not (names := list(filled.columns[filled.any()])):
+        say("No cell was filled.")
+        return
+    ordering = at_once(
+        space,
+        Task(f"{fill.slot}_order", fill.key, lambda: Ordering.of(fill.table, schema), "Sorting"),
+    )
+    if ordering is None:
+        return
+    if not len(ordering.order):
+        say("No row has both a time and a group, so there is no series to draw.")
+        return
+    intervals = fill.intervals(space)
+    left, right = st.columns([3, 2], gap="medium")
+    with left.container(gap="xxsmall"):
+        with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
+            column = controls.select(space, "column", "Column", names, label_visibility="collapsed")
+            group = _choose_group(space, ordering, filled[column].to_numpy())
+            near = controls.switch(space, "stretch", "Show", STRETCHES, collapsed=True) == "near"
+        line = Timeline.of(
+            fill.imputation, schema, ordering, column, group, truth=fill.truth, intervals=intervals
+        )
+        row, why = None, None
+        if len(rows := line.filled_rows):
+            row = space.choice("row", line.deepest_row, rows)
+            why = fill.explanation(space, row, column)
+        neighbours = why.neighbours if why else ()
+        drawn = line.around(row, neighbours) if near and row is not None else line
+        finding(_sentence(line))
+        figure = timeline_chart(drawn, row, neighbours)
+        display.clickable_chart(figure, "over_time", lambda at: space.choices.update(row=int(at)))
+        note(
+            "Click a fill to see where it came from; drag to zoom."
+            + " A long series is drawn by its highs and lows; Close up has every row."
+            * drawn.thinned
+        )
+    if why and row is not None:
+        with right:
+            explanation.in_brief(why, row, fill.true_value(row, column))
+            explanation.list_neighbours(why, ordering)
+
+
+def _sentence(line: Timeline) -> str:
+    lengths = np.diff(line.runs).ravel()
+    if not len(lengths):
+        return f"None of these {count(len(line.points), 'row')} needed a fill."
+    fills = f"{count(int(lengths.sum()), 'fill')} in {count(len(line.points), 'row')}"
+    return f"{fills}; the longest gap is {count(int(lengths.max()), 'row')} long."
+
+
+def _choose_group(space: Workspace, ordering: Ordering, filled: np.ndarray) -> int:
+    """A place in the ordering's labels. The groups with the most fills are listed first."""
+    if not ordering.grouped:
+        return 0
+    rows = ordering.order
+    fills = np.bincount(ordering.groups[rows], filled[rows], len(ordering.labels))
+    names = ordering.labels.astype(str)
+    listed = list(names[np.argsort(-fills, kind="stable")[:MOST_GROUPS_LISTED]])
+    chosen = space.choice("group", listed[0], names)
+    st.selectbox(
+        "Group",
+        listed if chosen in listed else [chosen, *listed],
+        accept_new_options=len(names) > len(listed),  # the others can be typed
+        label_visibility="collapsed",
+        **controls.bound(space, "group", chosen),
+    )
+    return int(np.argmax(names == chosen))
