@@ -9,7 +9,7 @@ from joblib import cpu_count
 
 from imputelab.dashboard.jobs.job import Job, Lane, Result
 
-MOST_SHARED_JOBS = 256
+MOST_SHARED_JOBS = 2_000
 MOST_SHARED_BYTES = 500 * 2**20
 
 
