@@ -58,7 +58,7 @@ class Account:
     Examples
     --------
     >>> Account(12, 3, (LeftCells("does not apply", True, (("births", 40),)),)).sentence
-    'Filled 12 cells, computed 3 from a rule, and left 40 blank.'
+    'Filled 12 cells, computed 3 from a rule, and left 40 blanks by design.'
     """
 
     filled: int
@@ -84,17 +84,26 @@ class Account:
             left=tuple(sorted(left, key=lambda group: (not group.blank, -group.cells))),
         )
 
+    def totals(self, rows: int | None = None) -> str:
+        """The totals as a clause, to follow the name of a method."""
+        moot = sum(g.cells for g in self.left if g.reason == CellState.NOT_APPLICABLE.words)
+        blank, kept = (sum(g.cells for g in self.left if g.blank is b) for b in (True, False))
+        left = [
+            *[count(blank - moot, "gap")] * (blank > moot),
+            *[count(moot, "blank by design", "blanks by design")] * bool(moot),
+        ]
+        parts = [
+            f"filled {count(self.filled, 'cell')}" + (f" in {count(rows, 'row')}" if rows else ""),
+            *[f"computed {self.computed:,} from a rule"] * bool(self.computed),
+            *[f"left {' and '.join(left)}"] * bool(left),
+            *[f"kept {count(kept, 'cell')} as written"] * bool(kept),
+        ]
+        return ", and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+
     @property
     def sentence(self) -> str:
         """The totals, in one line."""
-        blank, kept = (sum(g.cells for g in self.left if g.blank is b) for b in (True, False))
-        parts = [
-            f"Filled {count(self.filled, 'cell')}",
-            *[f"computed {self.computed:,} from a rule"] * bool(self.computed),
-            *[f"left {blank:,} blank"] * bool(blank),
-            *[f"kept {kept:,} as written"] * bool(kept),
-        ]
-        return ", and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]])) + "."
+        return f"{self.totals().capitalize()}."
 
     @property
     def sentences(self) -> tuple[str, ...]:

@@ -21,7 +21,7 @@ ROLES: dict[Kind, Role] = {
     "ordered": "categorical",
     "category": "categorical",
 }
-IGNORED, LEFT_ON_REQUEST = "ignored", "left on request"
+IGNORED, LEFT_ON_REQUEST, OUTCOME = "ignored", "left on request", "the outcome"
 ROW_ORDER = "(row order)"  # in place of a time column
 
 
@@ -233,6 +233,17 @@ class Schema:
             names = self._known(parts, "order the rows by")
             schema = replace(schema, time=names, row_order=False, time_evidence="")
         return schema
+
+    def without(self, name: Hashable, reason: str) -> Self:
+        """A copy in which no method, rule, time or group goes by the named column."""
+        kept = (f for f in self.findings if isinstance(f, Exclusion) or name not in f.columns)
+        return replace(
+            self.with_column(name, used=False, reason=reason),
+            target=None if self.target == name else self.target,
+            time=() if name in self.time else self.time,
+            group=None if self.group == name else self.group,
+            findings=tuple(kept),
+        )
 
     def matched_to(self, frame: pd.DataFrame) -> Self:
         """The schema of `frame`'s columns, by name. What concerns other columns is dropped."""

@@ -1,0 +1,113 @@
+"""From a file that has been read to the filled file. Pages, commands and triage all call this."""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, replace
+
+import pandas as pd
+from sklearn.base import clone
+
+from evaluation.inference.draws import draw_imputations
+from imputelab.files import TableFile, filled_bytes
+from imputelab.workflows.interval_columns import interval_columns
+from imputers import Imputation, Imputer, InputError, Schema, progress
+from imputers.explaining.wording import count
+from imputers.table.schema import OUTCOME
+
+NOT_LEARNT = "not in the file learnt from"
+
+
+@dataclass(frozen=True, eq=False)
+class FilledFile:
+    """A file, with one fill of its own gaps."""
+
+    file: TableFile  # with the schema that the fill went by
+    label: str  # the method's
+    imputation: Imputation
+    intervals: pd.DataFrame | None = None  # as further columns
+
+    def to_bytes(self, suffix: str | None = None, mark: bool = False) -> bytes:
+        table = self.imputation.table
+        return filled_bytes(self.file, table, suffix=suffix, mark=mark, extra=self.intervals)
+
+    @property
+    def notes(self) -> list[str]:
+        """Each fallback taken, and the cells left for each reason."""
+        fallbacks = (
+            f"Fallback for {count(cells, 'cell')} ({cause})."
+            for cause, cells in self.imputation.fallbacks.items()
+        )
+        return [*fallbacks, *(group.sentence for group in self.imputation.account.left)]
+
+    @property
+    def summary(self) -> str:
+        """The closing line, without its full stop."""
+        return f"{self.label} {self.imputation.account.totals(len(self.file.frame))}"
+
+
+def fill_file(
+    file: TableFile,
+    imputer: Imputer,
+    *,
+    intervals: bool = False,
+    learn_from: TableFile | None = None,
+) -> FilledFile:
+    """Fill the gaps that the file's schema allows, with a fresh copy of `imputer`.
+
+    With `learn_from`, the method learns from that file alone, and fills each row on its own.
+    """
+    check_intervals(imputer, intervals)
+    training = file.frame
+    if learn_from is not None:
+        file = replace(file, schema=_learnt_schema(file, learn_from))
+        training = learn_from.frame.reindex(columns=file.frame.columns)
+    imputer = clone(imputer).set_params(schema=file.schema)
+    with progress.span(0.0, 0.9 if intervals else 1.0):
+        with progress.span(0.0, 0.4, "Learning"):
+            imputer.fit(training)
+        with progress.span(0.4, 1.0, "Filling"):
+            imputation = imputer.impute(file.frame)
+    with progress.span(0.9 if intervals else 1.0, 1.0):
+        return _filled(file, imputer, imputation, intervals)
+
+
+def draw_files(
+    file: TableFile, imputer: Imputer, draws: int, seed: int, *, intervals: bool = False
+) -> Iterator[FilledFile]:
+    """Multiple imputations of the file, each made when it is asked for."""
+    check_intervals(imputer, intervals)
+    imputer = clone(imputer)
+    imputations = draw_imputations(imputer, file.frame, draws, seed, file.schema)
+    return (_filled(file, imputer, imputation, intervals) for imputation in imputations)
+
+
+def without_outcome(file: TableFile, outcome: Hashable | None) -> TableFile:
+    """The file, with a column that is to be predicted kept out of the fills, and left unfilled."""
+    if outcome is None:
+        return file
+    return replace(file, schema=file.schema.without(outcome, OUTCOME))
+
+
+def check_intervals(imputer: Imputer, wanted: bool) -> None:
+    if wanted and not imputer.card.intervals:
+        raise InputError(f"{imputer.card.label} gives no intervals. Only Mosaic does.")
+
+
+def _filled(file: TableFile, imputer: Imputer, result: Imputation, intervals: bool) -> FilledFile:
+    filled = FilledFile(file, imputer.card.label, result)
+    if not intervals:
+        return filled
+    with progress.span(0.0, 1.0, "Intervals"):
+        uncertainty = imputer.uncertainty(file.frame)
+    return replace(filled, intervals=interval_columns(uncertainty, result.filled))
+
+
+def _learnt_schema(file: TableFile, training: TableFile) -> Schema:
+    if training.frame.columns.intersection(file.frame.columns).empty:
+        raise InputError(
+            f"{training.name} and {file.name} share no column. Columns are matched by name."
+        )
+    schema = file.schema.overruled(time=False, group=False)
+    for name in file.frame.columns.difference(training.frame.columns):
+        schema = schema.without(name, NOT_LEARNT)
+    marks = (m for m in training.schema.marks if m.column in schema.names)
+    return replace(schema, marks=(*schema.marks, *marks))
