@@ -41,7 +41,9 @@ def main(further: list[str]) -> None:
     run_every_method()
     everyone = [*OURS, KNN, ITERATIVE]
     tables = {
-        name: sample.read().frame.dropna(ignore_index=True) for name, sample in SAMPLES.items()
+        name: sample.read().frame.dropna(ignore_index=True)
+        for name, sample in SAMPLES.items()
+        if not sample.ordered
     }
     against_knn("Yeast, 5% missing", race(tables["yeast"], 0.05, everyone))
 

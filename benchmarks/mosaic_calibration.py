@@ -23,6 +23,8 @@ MEAN, SLOPE = 1.0, 0.7
 def trials() -> Iterator[tuple[str, pd.DataFrame, pd.DataFrame, Mosaic]]:
     """Each sample's complete rows, the same with a tenth of the cells hidden, and a fit to that."""
     for name, sample in SAMPLES.items():
+        if sample.ordered:
+            continue
         truth = sample.read().frame.dropna()
         for seed in range(REPEATS):
             table = inject(truth, 0.1, seed=seed).table

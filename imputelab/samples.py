@@ -17,6 +17,7 @@ class Sample:
     credit: str
     target: str
     coded: tuple[str, ...] = ()  # categories that are spelled as numbers
+    ordered: bool = False  # whether its rows form a series or a panel
 
     @property
     def path(self) -> Path:
@@ -86,6 +87,25 @@ _ALL = (
         "Bills, flippers and weights of 344 Antarctic penguins, with 19 gaps of its own.",
         "K. Gorman, Palmer Station LTER (CC0).",
         target="species",
+    ),
+    Sample(
+        "co2",
+        "Mauna Loa CO₂",
+        "Carbon dioxide in the air over Hawaii, in parts per million, each week from 1958 to 2001: "
+        "a trend and a yearly season. 59 weeks are missing, 18 of them in one run.",
+        "C. D. Keeling and T. P. Whorf, 2004, Carbon Dioxide Information Analysis Center "
+        "(public domain).",
+        target="co2",
+        ordered=True,
+    ),
+    Sample(
+        "gapminder",
+        "Gapminder",
+        "Life expectancy, population and income of 142 countries, every five years from 1952 to "
+        "2007. A country's own past and future say far more than the rest of a row.",
+        "Gapminder.org (CC BY), as excerpted by J. Bryan (CC0).",
+        target="continent",
+        ordered=True,
     ),
 )
 SAMPLES = {sample.name: sample for sample in _ALL}

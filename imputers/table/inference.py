@@ -13,6 +13,7 @@ from imputers.table.exclusions.far_out import find_far_out
 from imputers.table.exclusions.gates import find_blanks_by_design
 from imputers.table.frames import as_frame
 from imputers.table.kinds import infer_kind, kind_by_dtype
+from imputers.table.ordering.finding import find_ordering
 from imputers.table.rules import find_rules
 from imputers.table.schema import IGNORED, LEFT_ON_REQUEST, ColumnSchema, Schema
 
@@ -50,6 +51,7 @@ def infer_schema(
     schema = Schema(tuple(columns), marks=tuple(marks)).overruled(time=time, group=group)
     if len(set(schema.names)) < len(schema.names):
         return schema  # a finding could not say which column it means
+    schema = find_ordering(frame, schema, time=time is None, group=group is None)
     schema = schema.with_findings(find_far_out(frame, schema, schema.cells(frame)))
     schema = schema.with_findings(find_blanks_by_design(frame, schema, schema.cells(frame)))
     return find_rules(frame, _without_nearly_empty(schema, schema.cells(frame)))

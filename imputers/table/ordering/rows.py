@@ -1,0 +1,95 @@
+"""Where each row stands: its time as a number, its group as a code, and their order."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from imputers.table.ordering.times import Times, only_column, times_of
+from imputers.table.schema import Schema
+
+Rows = NDArray[np.intp]
+
+
+@dataclass(frozen=True, eq=False)
+class Ordering:
+    """Each row's time and group. Rows are counted by position.
+
+    Parameters
+    ----------
+    times : ndarray of float
+        NaN where blank. Dates are seconds since 1970. All 0 if the table has no time.
+    groups : ndarray of int
+        A place in `labels`, or -1 where blank. All 0 if the table has no groups.
+    labels : Index
+        The groups' labels, in the order of their first rows.
+    timed, grouped : bool
+        Whether the schema names a time (or the row order), and a group.
+    dated : bool
+        Whether the times are dates.
+
+    Examples
+    --------
+    >>> from imputers import infer_schema
+    >>> frame = pd.DataFrame({"site": ["a", "b", "a", "b"], "year": [2002, 2001, 2001, None]})
+    >>> ordering = Ordering.of(frame, infer_schema(frame).overruled(time="year", group="site"))
+    >>> ordering.order.tolist(), ordering.starts.tolist()
+    ([2, 0, 1], [0, 2, 3])
+    """
+
+    times: Times
+    groups: Rows
+    labels: pd.Index
+    timed: bool
+    grouped: bool
+    dated: bool = False
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame, schema: Schema) -> Self:
+        """The ordering that `schema` gives the rows of `frame`."""
+        times, dated = np.zeros(len(frame)), False
+        if schema.time:
+            times, dated = times_of(frame, schema, schema.time)
+        elif schema.row_order:
+            times = np.arange(len(frame), dtype=np.float64)
+        groups, labels = np.zeros(len(frame), np.intp), pd.Index([None])
+        if schema.grouped:
+            groups, labels = pd.factorize(only_column(frame, schema.group))
+        return cls(times, groups, pd.Index(labels), schema.timed, schema.grouped, dated)
+
+    @cached_property
+    def order(self) -> Rows:
+        """The rows by group, then time, then position. Those that lack either are left out."""
+        rows = np.flatnonzero((self.groups >= 0) & ~np.isnan(self.times))
+        return rows[np.lexsort((self.times[rows], self.groups[rows]))]
+
+    @cached_property
+    def starts(self) -> Rows:
+        """Group `g` has the rows `order[starts[g]:starts[g + 1]]`."""
+        return np.searchsorted(self.groups[self.order], np.arange(len(self.labels) + 1))
+
+    def take(self, rows: NDArray[Any] | slice) -> Self:
+        """The ordering of these rows. The groups keep their codes."""
+        return replace(self, times=self.times[rows], groups=self.groups[rows])
+
+    def moments(self, rows: NDArray[Any] | slice = slice(None)) -> pd.Index:
+        """The rows' times as a reader knows them: dates, or else numbers."""
+        times = self.times[rows]
+        return pd.to_datetime(np.round(times * 1e3), unit="ms") if self.dated else pd.Index(times)
+
+    def nearest_known(self, known: NDArray[np.bool_]) -> tuple[Rows, Rows]:
+        """For each row, the last `known` row of its group up to it, and the first from it on.
+
+        A known row is its own; -1 stands for none.
+        """
+        order, places = self.order, np.arange(len(self.order))
+        groups, seen = self.groups[order], known[order]
+        last = np.maximum.accumulate(np.where(seen, places, -1))
+        first = np.minimum.accumulate(np.where(seen, places, len(order))[::-1])[::-1]
+        before, after = np.full((2, len(known)), -1, np.intp)
+        before[order] = np.where(last >= self.starts[groups], order[last], -1)
+        after[order] = np.where(first < self.starts[groups + 1], order.take(first, mode="clip"), -1)
+        return before, after
