@@ -7,13 +7,16 @@ from imputelab.dashboard.jobs.running import on_request
 from imputelab.dashboard.views.compare import experiment, standings
 from imputelab.dashboard.widgets import controls
 from imputelab.dashboard.widgets.text import note
+from imputelab.workflows.compare import described
 
 with page("Compare") as space:
     design = experiment.choose_experiment(space)
     result, _ = on_request(space, experiment.task_for(space, design), "Run the comparison")
     if result is None:
-        note(f"{experiment.described(design)} All fill the same cells, and the mean is among them.")
-    elif shown := standings.announce(space, *result):
+        note(f"{described(design)} All fill the same cells, and the mean is among them.")
+        for sentence in design.notes:
+            note(sentence)
+    elif shown := standings.announce(space, result):
         views = {
             "Ranking": standings.ranking,
             "Table": standings.by_combination,

@@ -29,8 +29,16 @@ class Candidate:
 
 
 def variants(name: str, **settings: Iterable[Any]) -> list[str]:
-    """One method at several settings.
+    """One method at several settings, as labels for `compare`.
 
+    Parameters
+    ----------
+    name : str
+    **settings : iterable
+        The values of each setting. Every combination of them gives a label.
+
+    Examples
+    --------
     >>> variants("knn", k=range(3, 5))
     ['knn(k=3)', 'knn(k=4)']
     """
@@ -58,6 +66,13 @@ def split_label(label: str) -> tuple[str, dict[str, Any]]:
 def method_label(label: str) -> str:
     """A label as people read it.
 
+    Parameters
+    ----------
+    label : str
+        As in the `method` column of `compare`.
+
+    Examples
+    --------
     >>> method_label("knn(k=3)"), method_label("KNNImputer")
     ('KNN (k=3)', 'KNNImputer')
     """

@@ -9,11 +9,12 @@ import pandas as pd
 from evaluation.comparison.candidates import candidates_of
 from evaluation.comparison.defaults import default_methods
 from evaluation.comparison.grids import Grid
-from evaluation.comparison.ledger import Ledger
-from evaluation.comparison.runs import Bench
+from evaluation.comparison.run_log import RunLog
+from evaluation.comparison.runs import Comparison
 from evaluation.gaps.injection import check_seed
-from evaluation.parallel.cluster import run_on_cluster
-from evaluation.parallel.processes import default_workers, run_locally
+from evaluation.parallel.cluster import Cluster
+from evaluation.parallel.executor import Executor, run_all
+from evaluation.parallel.processes import default_workers, local_executors
 from evaluation.scoring.truth import as_frame
 from imputers import InputError, progress
 from imputers.table.inference import schema_for
@@ -42,14 +43,43 @@ def compare(
 ) -> pd.DataFrame:
     """A row of scores for each method, combination and repeat. The mean always takes part.
 
-    `methods` are names, labels such as "ci(k=3)" or transformers, in a list or mapped from labels
-    of your own; by default, every method. A `grid` stands in for the four lists. `workers` is the
-    most processes to use, by default one for each core.
+    Parameters
+    ----------
+    frame : DataFrame or 2-D array
+    methods : list or mapping, optional
+        Names, labels such as "ci(k=3)" or transformers, perhaps mapped from labels of your own.
+        By default, all that apply to the table and are quick enough on it.
+    ratios, patterns, models, mechanisms : list
+        The settings of `inject`. Every combination of them is run.
+    repeats : int
+        Masks for each combination.
+    seed : int
+    grid : Grid, optional
+        Stands in for the four lists.
+    schema : Schema, optional
+        What hiding, every method and scoring go by. By default the plain one.
+    ignore, target : optional
+        Columns to leave out, and the class column.
+    workers : int, optional
+        The most processes to use; by default one for each core.
+    scheduler : str, optional
+        The address of a Dask cluster to run on.
+
+    Examples
+    --------
+    >>> frame = pd.DataFrame({"a": range(40), "b": range(0, 80, 2)})
+    >>> scores = compare(frame, ["knn"], repeats=3)
+    >>> scores.groupby("method")["skill"].mean().idxmax()
+    'knn'
     """
-    grid = grid or Grid(ratios, patterns, models, mechanisms)
-    frame = as_frame(frame)
+    frame, grid = as_frame(frame), grid or Grid(ratios, patterns, models, mechanisms)
     schema = schema_with(frame, schema, ignore, target)
-    return complete(plan(frame, methods, grid, repeats, seed, schema), workers, scheduler)
+    defaults = default_methods(schema)
+    log = plan(frame, schema, defaults.names if methods is None else methods, grid, repeats, seed)
+    scores = complete(log, workers, scheduler)
+    if methods is None and defaults.too_slow:
+        scores.attrs["notes"] = (defaults.sentence,)
+    return scores
 
 
 def schema_with(
@@ -64,35 +94,35 @@ def schema_with(
 
 
 def plan(
-    frame: pd.DataFrame,
-    methods: Any,
-    grid: Grid,
-    repeats: int,
-    seed: int,
-    schema: Schema,
-) -> Ledger:
+    frame: pd.DataFrame, schema: Schema, methods: Any, grid: Grid, repeats: int, seed: int
+) -> RunLog:
     """The runs of a comparison, checked and none made yet."""
-    candidates = candidates_of(default_methods(schema).names if methods is None else methods)
+    candidates = candidates_of(methods)
     check_size(len(candidates), grid, repeats)
     check_seed(seed)
-    bench = Bench(frame, candidates, grid, int(seed), schema)
-    if not bench.truth.hideable.any():
-        raise InputError("The table has no usable column. Mark one as numerical or categorical.")
-    return Ledger(bench, repeats)
+    comparison = Comparison(frame, schema, candidates, grid, int(seed))
+    if not comparison.truth.hideable.any():
+        raise InputError("The table has no column to fill. Mark one as numerical or categorical.")
+    return RunLog(comparison, repeats)
 
 
-def complete(ledger: Ledger, workers: int | None, scheduler: str | None) -> pd.DataFrame:
-    """Make the runs that the ledger lacks."""
+def complete(log: RunLog, workers: int | None, scheduler: str | None) -> pd.DataFrame:
+    """Make the runs that the log lacks."""
     if workers is None or workers == -1:
-        workers = default_workers(ledger.bench.frame.size)
+        workers = default_workers(log.comparison.frame.size)
     if not (isinstance(workers, Integral) and 1 <= workers <= 256):
         raise InputError(f"Workers must be a whole number from 1 to 256, not {workers!r}.")
-    if scheduler is None:
-        run_locally(ledger, workers)
-    elif ledger.left:
-        run_on_cluster(ledger, scheduler)
-    progress.report(1.0, ledger.stage)
-    return ledger.table()
+    with progress.span(log.share, 1.0):
+        work, executors = log.comparison.run, list[Executor]()
+        if scheduler is None:
+            executors = local_executors(work, workers)
+        elif log.left:
+            progress.report(0.0, "Connecting to the scheduler")
+            executors = [Cluster(work, scheduler)]
+            workers = max(1, executors[0].slots(0.0))
+        run_all(log.pending(workers), executors, lambda _, rows: log.add(rows), log.stage)
+    progress.report(1.0, log.stage())
+    return log.table()
 
 
 def check_size(n_methods: int, grid: Grid, repeats: Any) -> None:

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from evaluation.comparison.candidates import Candidate, candidates_of
-from evaluation.comparison.clock import work_seconds
 from evaluation.comparison.defaults import default_methods
 from evaluation.comparison.grids import Grid
-from evaluation.comparison.runs import Bench
+from evaluation.comparison.runs import Comparison
 from evaluation.gaps.injection import inject
+from evaluation.parallel.clock import work_seconds
 from evaluation.scoring.truth import as_frame
 from imputers import Imputer, InputError, progress
 from imputers.numerics.threads import one_thread
@@ -37,9 +37,22 @@ def estimate_seconds(
     ignore: Collection[Hashable] | None = None,
     schema: Schema | None = None,
 ) -> float:
-    """Rough CPU seconds on one core for `runs` fills by each method, compilation left out.
+    """Rough seconds on one core for `runs` fills by each method, compilation left out.
 
-    The gaps are the table's own and a further `ratio` of its cells; 5% if there would be none.
+    Parameters
+    ----------
+    frame : DataFrame or 2-D array
+    methods, ignore, schema
+        As for `compare`.
+    runs : int
+    ratio : float, optional
+        A share of the cells to hide beside the table's own gaps; 5% if it has none.
+
+    Examples
+    --------
+    >>> frame = pd.DataFrame({"a": range(40), "b": range(0, 80, 2)})
+    >>> estimate_seconds(frame, ["mean", "median"], runs=10) > 0
+    True
     """
     frame = as_frame(frame)
     if frame.empty:
@@ -49,9 +62,12 @@ def estimate_seconds(
     # Settings of one method cost about the same, so the first stands for all.
     candidates = candidates_of(methods, with_mean=False)
     first = {candidate.base: candidate for candidate in reversed(candidates)}
-    bench = Bench(frame, candidates, Grid(), 0, schema)
-    with one_thread():
-        seconds = {base: _one_fill(bench, first[base], ratio) for base in progress.each([*first])}
+    comparison = Comparison(frame, schema, candidates, Grid(), 0)
+    # The estimate can be cancelled, but is no part of the work whose progress is shown.
+    with one_thread(), progress.span(0.0, 0.0):
+        seconds = {
+            base: _one_fill(comparison, first[base], ratio) for base in progress.each([*first])
+        }
     return runs * sum(seconds[candidate.base] for candidate in candidates)
 
 
@@ -59,14 +75,14 @@ class _OutOfTime(BaseException):
     """Stops a trial, with the share of it that was done."""
 
 
-def _one_fill(bench: Bench, candidate: Candidate, ratio: float | None) -> float:
+def _one_fill(comparison: Comparison, candidate: Candidate, ratio: float | None) -> float:
     """Time growing samples until the budget is spent, then carry the last slopes on."""
-    n_rows, n_columns = bench.frame.shape
+    n_rows, n_columns = comparison.frame.shape
     size = max(FEWEST_ROWS, FIRST_CELLS // n_columns, 4 * (candidate.k or 0))
     trials: list[tuple[int, Floats]] = []
     while len(trials) < 2 or trials[-1][1].sum() < BUDGET:
         rows = n_rows if 2 * size > n_rows else size
-        seconds = _trial(bench, candidate, rows, ratio)
+        seconds = _trial(comparison, candidate, rows, ratio)
         if rows == n_rows:
             return float(seconds.sum())
         trials.append((rows, seconds))
@@ -78,15 +94,15 @@ def _one_fill(bench: Bench, candidate: Candidate, ratio: float | None) -> float:
     return float(seconds.sum() + slopes @ [max(learnt - rows, 0), n_rows - rows])
 
 
-def _trial(bench: Bench, candidate: Candidate, rows: int, ratio: float | None) -> Floats:
+def _trial(comparison: Comparison, candidate: Candidate, rows: int, ratio: float | None) -> Floats:
     """Seconds of learning and of filling. All of a foreign transformer's count as filling."""
-    table = bench.frame.sample(rows, random_state=np.random.default_rng(0))
+    table = comparison.frame.sample(rows, random_state=np.random.default_rng(0))
     if ratio or not table.isna().any(axis=None):
         with suppress(InputError):
-            table = inject(table, ratio or 0.05, schema=bench.schema).table
+            table = inject(table, ratio or 0.05, schema=comparison.schema).table
     if not isinstance(candidate.estimator, Imputer):
-        return np.array([0.0, _timed(lambda: bench.fill(candidate, table, seed=0))])
-    imputer = bench.prepared(candidate, seed=0)
+        return np.array([0.0, _timed(lambda: comparison.fill(candidate, table, seed=0))])
+    imputer = comparison.prepared(candidate, seed=0)
     learning = _timed(lambda: imputer.fit(table))
     cut_short = learning > LONGEST_TRIAL
     return np.array([learning, 0.0 if cut_short else _timed(lambda: imputer.impute(table))])

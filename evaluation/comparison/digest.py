@@ -7,19 +7,28 @@ import pandas as pd
 from pandas.api import types
 
 from imputers.table.frames import as_floats
-from imputers.table.roles import role_of
+from imputers.table.kinds import kind_by_dtype
+from imputers.table.schema import Schema
 
 
-def table_digest(frame: pd.DataFrame) -> str:
+def table_digest(frame: pd.DataFrame, schema: Schema | None = None) -> str:
     """SHA-256 of every name, role and cell, in order. The index and the storage don't count.
 
+    Parameters
+    ----------
+    frame : DataFrame
+    schema : Schema, optional
+        The columns' roles, in the frame's order. By default they go by the dtypes.
+
+    Examples
+    --------
     >>> whole = pd.DataFrame({"a": [1, 2]})
     >>> table_digest(whole) == table_digest(whole.astype(float)) != table_digest(whole + 1)
     True
     """
     digest = hashlib.sha256(repr(frame.shape).encode())
-    for name, column in frame.items():
-        kind = role_of(column).kind
+    for position, (name, column) in enumerate(frame.items()):
+        kind = (kind_by_dtype(column) if schema is None else schema.columns[position]).role
         digest.update(ascii((str(name), kind)).encode())
         if kind == "numerical" and not _too_long_for_floats(column):
             values = as_floats(column)

@@ -11,6 +11,8 @@ from imputers.table.codecs import CategoryColumn, Codes, Floats, NumberColumn
 from imputers.table.encoding import Encoding
 from imputers.table.frames import as_floats
 
+RETRY = "it failed on labels: a 0/1 column for each"
+
 
 def fill_by_labels(transformer: Any, table: pd.DataFrame, encoding: Encoding) -> pd.DataFrame:
     """Hand over the usable columns with their names, units and labels."""

@@ -18,6 +18,19 @@ MOST_COMBINATIONS = 3_000
 
 @dataclass(frozen=True)
 class Combination:
+    """One kind of gaps in a grid.
+
+    Parameters
+    ----------
+    ratio, model, pattern, mechanism
+        As for `inject`.
+
+    Examples
+    --------
+    >>> Combination(0.05, "ud", "simple", "mcar").label
+    '5% · UD · simple · MCAR'
+    """
+
     ratio: float
     model: str
     pattern: str
@@ -43,6 +56,15 @@ class Combination:
 class Grid:
     """Every ratio with every model, pattern and mechanism.
 
+    Parameters
+    ----------
+    ratios, patterns, models, mechanisms : list
+        The settings of `inject`.
+    simple_limit : float, optional
+        The most that the simple pattern hides. Its scores keep the ratio that was asked for.
+
+    Examples
+    --------
     >>> len(Grid(ratios=[0.01, 0.05], patterns=["simple", "medium"]).combinations)
     4
     """
@@ -51,7 +73,7 @@ class Grid:
     patterns: Iterable[str] = ("free",)
     models: Iterable[str] = ("overall",)
     mechanisms: Iterable[str] = ("mcar",)
-    simple_limit: float | None = None  # the simple pattern hides no more, but keeps its label
+    simple_limit: float | None = None
 
     def __post_init__(self) -> None:
         size = 1
@@ -84,6 +106,21 @@ class Grid:
 
 @dataclass(frozen=True)
 class Preset:
+    """A paper's experiment, as `PRESETS` holds them.
+
+    Parameters
+    ----------
+    title : str
+    methods : tuple of str
+    grid : Grid
+    repeats : int
+
+    Examples
+    --------
+    >>> len(PRESETS["two-layer"].grid.combinations)
+    32
+    """
+
     title: str
     methods: tuple[str, ...]
     grid: Grid

@@ -1,25 +1,37 @@
 """Scores on disk as they finish, a line of JSON each, so that a killed run can go on."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from evaluation.comparison.ledger import DTYPES, Ledger
+from evaluation.comparison.run_log import DTYPES, RunLog
 from evaluation.comparison.runs import KEY, Row
 from imputers.errors import InputError
+from imputers.explaining.wording import count
+
+VERSION = 2
 
 
 @contextmanager
-def journalled(ledger: Ledger, path: Path, experiment: str) -> Iterator[None]:
-    """Give the ledger the runs that the journal holds, and append those that it gets."""
-    header = json.dumps({"imputelab_journal": 1, "experiment": experiment}).encode() + b"\n"
+def journalled(
+    log: RunLog, path: Path, experiment: str, tell: Callable[[str], object]
+) -> Iterator[None]:
+    """Give the log the runs that the journal holds, and append those that it gets.
+
+    A journal of version 1 goes on under a new header. Only the runs below that one count.
+    """
+    first, header = (
+        json.dumps({"imputelab_journal": version, "experiment": experiment}).encode()
+        for version in (1, VERSION)
+    )
     try:
         file = path.open("a+b", buffering=0)
     except OSError as error:
         raise _unwritable(path, error) from None
 
     def append(line: bytes) -> None:
+        line += b"\n"
         try:
             while line:
                 line = line[file.write(line) :]
@@ -28,17 +40,24 @@ def journalled(ledger: Ledger, path: Path, experiment: str) -> Iterator[None]:
 
     with file:
         file.seek(0)
-        start = file.read(len(header))
-        if not header.startswith(start):
+        start = file.read(len(header) + 1)
+        if not any((known + b"\n").startswith(start) for known in (first, header)):
             raise InputError(
                 f"{path} is not the journal of this experiment. Choose another file, or delete it."
             )
-        *lines, torn = file.readall().split(b"\n")
-        ledger.add([_row(line, path, number) for number, line in enumerate(lines, start=2)])
+        *lines, torn = (start + file.readall()).split(b"\n")
+        begins = lines.index(header) + 1 if header in lines else len(lines)
+        log.add([_row(line, path, n) for n, line in enumerate(lines[begins:], start=begins + 1)])
         if torn:
             file.truncate(file.tell() - len(torn))
-        append(header[len(start) :])
-        ledger.listener = lambda row: append(json.dumps(row).encode() + b"\n")
+        if header not in lines:
+            if len(lines) > 1:
+                tell(
+                    f"The journal holds {count(len(lines) - 1, 'run')} from before skill was "
+                    "pooled over cells. Such runs are made again, on the same masks."
+                )
+            append(header)
+        log.listener = lambda row: append(json.dumps(row).encode())
         yield
 
 

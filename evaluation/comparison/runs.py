@@ -1,8 +1,8 @@
-"""One comparison's fixed parts, and a method's run on one mask. Every runner calls this."""
+"""One comparison's fixed parts, and a method's run on one mask. Every worker calls this."""
 
-from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass
-from functools import cached_property, partial
+from collections.abc import Hashable
+from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -10,15 +10,13 @@ from sklearn.base import clone
 
 from evaluation.comparison import foreign
 from evaluation.comparison.candidates import Candidate
-from evaluation.comparison.clock import work_seconds
 from evaluation.comparison.grids import Combination, Grid
-from evaluation.gaps.injection import Gaps, hide
+from evaluation.gaps.injection import Gaps, blank, hide
+from evaluation.parallel.clock import work_seconds
 from evaluation.scoring.scorer import Scorer
 from evaluation.scoring.truth import Truth
-from imputers import Imputer, InputError
-from imputers.numerics.threads import one_thread
+from imputers import Imputer, InputError, Schema, progress
 from imputers.table.encoding import Encoding
-from imputers.table.schema import Schema
 
 Row = dict[str, Any]
 Key = tuple[Any, ...]
@@ -27,7 +25,7 @@ KEY = ("method", "ratio", "model", "pattern", "mechanism", "repeat")
 
 
 @dataclass(frozen=True)
-class Task:
+class Batch:
     """The methods to run on one mask, by their place among the candidates."""
 
     combination: Combination
@@ -36,81 +34,56 @@ class Task:
 
 
 @dataclass(frozen=True)
-class Bench:
+class Comparison:
     frame: pd.DataFrame
+    schema: Schema
     candidates: list[Candidate]
     grid: Grid
     seed: int
-    schema: Schema
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """It travels to a worker without what it has cached."""
+        return type(self), tuple(getattr(self, field.name) for field in fields(self))
 
     @cached_property
     def truth(self) -> Truth:
         return Truth.of(self.frame, self.schema)
 
-    def key(self, task: Task, method: int) -> Key:
-        return (self.candidates[method].label, *vars(task.combination).values(), task.repeat)
+    def key(self, batch: Batch, method: int) -> Key:
+        return (self.candidates[method].label, *vars(batch.combination).values(), batch.repeat)
 
-    def run(self, task: Task) -> list[Row]:
-        with one_thread():
-            return [run() for _, run in self.runs(task)]
-
-    def runs(self, task: Task) -> Iterator[tuple[int, Callable[[], Row]]]:
-        """Hide the task's cells, and give for each method a call that makes its row of scores."""
-        kind, seed = task.combination, task.combination.seed(self.seed, task.repeat)
+    def run(self, batch: Batch) -> list[Row]:
+        """A row of scores for each of the batch's methods."""
+        seed = batch.combination.seed(self.seed, batch.repeat)
         try:
-            ratio = self.grid.ratio_to_hide(kind)
-            gaps = hide(self.truth, ratio, kind.pattern, kind.model, kind.mechanism, seed)
+            gaps, scorer = self._mask(batch.combination, seed)
         except InputError as refusal:
-            for method in task.methods:
-                yield method, partial(self._row, task, method, "skipped", str(refusal))
-            return
-        scorer = Scorer(self.truth, gaps.mask, rounded_mean=True)
-        for method in task.methods:
-            yield method, partial(self._scored, task, method, gaps, scorer, seed)
+            return [self._row(batch, method, "skipped", str(refusal)) for method in batch.methods]
+        rows, hidden = [], {"achieved": gaps.ratio, "cells": int(scorer.hidden.sum())}
+        for done, method in enumerate(batch.methods):
+            with progress.span(done / len(batch.methods), (done + 1) / len(batch.methods)):
+                rows.append(self._scored(batch, method, gaps, scorer, seed) | hidden)
+        return rows
 
     def fill(
         self, candidate: Candidate, table: pd.DataFrame, seed: int
     ) -> tuple[pd.DataFrame, dict[str, int], float]:
-        """The filled table, the fallbacks taken and the CPU seconds."""
+        """The filled table, the fallbacks taken and the seconds."""
         estimator, start = self.prepared(candidate, seed), work_seconds()
         if isinstance(estimator, Imputer):
             result = estimator.fit_impute(table)
             return result.table, result.fallbacks, work_seconds() - start
         encoding = Encoding.learn(table, self.truth.schema_for_hiding)
+        cells = encoding.cells(table)
+        table = blank(table, cells.left)
         try:
             return foreign.fill_by_labels(estimator, table, encoding), {}, work_seconds() - start
         except Exception:
             if not encoding.categories:
                 raise
         estimator, start = self.prepared(candidate, seed), work_seconds()
-        return foreign.fill_by_dummies(estimator, table, encoding), {}, work_seconds() - start
-
-    def _scored(self, task: Task, method: int, gaps: Gaps, scorer: Scorer, seed: int) -> Row:
-        try:
-            filled, fallbacks, seconds = self.fill(
-                self.candidates[method], gaps.table.copy(deep=False), seed
-            )
-            scores = scorer.overall(filled)
-        except Exception as error:
-            return self._row(task, method, "failed", _reason(error)) | {"achieved": gaps.ratio}
-        return self._row(task, method, "ok") | {
-            "achieved": gaps.ratio,
-            **scores,
-            "seconds": seconds,
-            "fallbacks": sum(fallbacks.values()),
-            "fallback_causes": "; ".join(fallbacks),
-        }
-
-    def _row(self, task: Task, method: int, status: str, reason: str = "") -> Row:
-        candidate = self.candidates[method]
-        return dict(zip(KEY, self.key(task, method), strict=True)) | {
-            "base": candidate.base,
-            "k": candidate.k,
-            "status": status,
-            "reason": reason,
-            "fallbacks": 0,
-            "fallback_causes": "",
-        }
+        filled = foreign.fill_by_dummies(estimator, table, encoding)
+        return filled, {foreign.RETRY: int(cells.gaps.sum())}, work_seconds() - start
 
     def prepared(self, candidate: Candidate, seed: int) -> Any:
         """A fresh copy, with the run's seed and schema wherever the caller has set none."""
@@ -124,6 +97,42 @@ class Bench:
         if isinstance(estimator, Imputer) and estimator.schema is None:
             settings["schema"] = self.truth.schema_for_hiding
         return estimator.set_params(**settings) if settings else estimator
+
+    def _mask(self, kind: Combination, seed: int) -> tuple[Gaps, Scorer]:
+        """The last one is kept, since a mask's methods may come in several batches."""
+        last = vars(self).get("_last_mask")
+        if last is None or last[0] != (kind, seed):
+            ratio = self.grid.ratio_to_hide(kind)
+            gaps = hide(self.truth, ratio, kind.pattern, kind.model, kind.mechanism, seed)
+            last = (kind, seed), (gaps, Scorer(self.truth, gaps.mask, rounded_mean=True))
+            vars(self)["_last_mask"] = last
+        return last[1]
+
+    def _scored(self, batch: Batch, method: int, gaps: Gaps, scorer: Scorer, seed: int) -> Row:
+        try:
+            filled, fallbacks, seconds = self.fill(
+                self.candidates[method], gaps.table.copy(deep=False), seed
+            )
+            scores = scorer.overall(filled)
+        except Exception as error:
+            return self._row(batch, method, "failed", _reason(error))
+        return self._row(batch, method, "ok") | {
+            **scores,
+            "seconds": seconds,
+            "fallbacks": sum(fallbacks.values()),
+            "fallback_causes": "; ".join(fallbacks),
+        }
+
+    def _row(self, batch: Batch, method: int, status: str, reason: str = "") -> Row:
+        candidate = self.candidates[method]
+        return dict(zip(KEY, self.key(batch, method), strict=True)) | {
+            "base": candidate.base,
+            "k": candidate.k,
+            "status": status,
+            "reason": reason,
+            "fallbacks": 0,
+            "fallback_causes": "",
+        }
 
 
 def names_of(columns: Any) -> tuple[Hashable, ...]:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from evaluation.gaps.patterns import (
     FEWEST_COLUMNS,
     PATTERNS,
-    Cells,
+    Hidden,
     Keys,
     RowQueue,
     hide_by_rows,
@@ -128,7 +128,7 @@ def hide(truth: Truth, ratio: float, pattern: str, model: str, mechanism: str, s
             f"{percent(most * 10_000 // known.size / 10_000)}. "
             "Lower the ratio, or choose another pattern or model."
         )
-    hidden: Cells | None
+    hidden: Hidden | None
     if pattern == "free":
         hidden = hide_freely(keys, count, even, rng)
     else:

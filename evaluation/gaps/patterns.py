@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-Cells = NDArray[np.bool_]  # columns × rows, so that a column is contiguous
+Hidden = NDArray[np.bool_]  # columns × rows, so that a column is contiguous
 Keys = NDArray[np.float32]  # higher is hidden sooner; -inf is never hidden
 Counts = NDArray[np.int64]
 
@@ -64,7 +64,7 @@ class RowQueue:
         return sizes + np.sign(lack) * rng.multivariate_hypergeometric(slack, abs(lack))
 
 
-def hide_freely(keys: Keys, count: int, even: bool, rng: np.random.Generator) -> Cells:
+def hide_freely(keys: Keys, count: int, even: bool, rng: np.random.Generator) -> Hidden:
     """The cells with the highest keys, in the whole table or column by column."""
     if not even:
         return _highest(keys.ravel(), count).reshape(keys.shape)
@@ -83,7 +83,7 @@ def hide_by_rows(
     count: int,
     even: bool,
     rng: np.random.Generator,
-) -> Cells | None:
+) -> Hidden | None:
     """Cells in the first rows of `order`; None if the columns' counts cannot be made even."""
     room = np.isfinite(keys).sum(axis=0)
     for _ in range(MOST_ATTEMPTS):
@@ -104,7 +104,7 @@ def hide_by_rows(
     return None
 
 
-def _highest(keys: Keys, count: int) -> Cells:
+def _highest(keys: Keys, count: int) -> Hidden:
     if not count:
         return np.zeros(len(keys), dtype=bool)
     threshold = np.partition(keys, -count)[-count]
@@ -113,7 +113,7 @@ def _highest(keys: Keys, count: int) -> Cells:
     return chosen
 
 
-def _level(chosen: Cells, keys: Keys) -> bool:
+def _level(chosen: Hidden, keys: Keys) -> bool:
     """Move hidden cells within their rows until the columns' counts differ by at most one."""
     counts, allowed = chosen.sum(axis=1), np.isfinite(keys)
     share = counts.sum() // len(counts)
@@ -136,7 +136,7 @@ def _level(chosen: Cells, keys: Keys) -> bool:
     return bool(np.ptp(counts) <= 1)
 
 
-def _with_scarce_first(order: Counts, used: Counts, keys: Keys, chosen: Cells) -> Counts:
+def _with_scarce_first(order: Counts, used: Counts, keys: Keys, chosen: Hidden) -> Counts:
     """Bring forward rows that have a value in the columns that fell short."""
     counts, unused = chosen.sum(axis=1), order[~np.isin(order, used)]
     first = []

@@ -1,34 +1,69 @@
-"""Run a comparison on a Dask cluster."""
+"""Work on a Dask cluster."""
 
 import pickle
 import time
-from queue import Empty, SimpleQueue
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
-from evaluation.comparison.ledger import Ledger
-from evaluation.comparison.runs import Bench, Row, Task
-from evaluation.parallel.processes import packed
-from imputers import InputError, progress
+from evaluation.parallel.executor import Executor, Lost, Work, packed
+from imputers import InputError
+from imputers.numerics.threads import one_thread
 
 CONNECT_SECONDS = 5
 WAIT_FOR_WORKERS = 60  # seconds
+RECOUNT_SECONDS = 1
 
 
-def run_on_cluster(ledger: Ledger, address: str) -> None:
-    progress.report(ledger.share, "Connecting to the scheduler")
-    client = _connect(address)
-    try:
-        _run(client, ledger)
-    except InputError:
-        raise
-    except Exception as error:
-        cause = f"{type(error).__name__}: {error}".partition("\n")[0][:200]
-        raise InputError(
-            f"The cluster at {address} could not finish ({cause}). Check that its scheduler is "
-            "running and that its workers have this version of ImputeLab."
-        ) from error
-    finally:
-        client.close()  # the scheduler drops whatever is still queued
+class Cluster(Executor):
+    def __init__(self, work: Work, address: str) -> None:
+        self._address, self._threads = address, 0
+        self._client = _connect(address)
+        self._counted, self._last_seen = -float("inf"), time.monotonic()
+        with self._explaining_errors():
+            # As a task, unlike scattered data, the work can be rebuilt when a worker dies.
+            self._work = self._client.submit(pickle.loads, packed(work), pure=False)
+
+    def slots(self, seconds_left: float) -> int:
+        now = time.monotonic()
+        with self._explaining_errors():
+            if self._client.status != "running":
+                raise ConnectionError("the scheduler is gone")
+            if now - self._counted > RECOUNT_SECONDS:
+                # Waiting for a scheduler that is too busy to say would hold up a cancel.
+                with suppress(TimeoutError):
+                    cores = self._client.sync(self._client.scheduler.ncores, callback_timeout=1)
+                    self._threads = sum(cores.values())
+                self._counted = time.monotonic()
+        if self._threads:
+            self._last_seen = now
+        elif now - self._last_seen > WAIT_FOR_WORKERS:
+            raise InputError("The scheduler has no workers. Start some with `dask worker ADDRESS`.")
+        return self._threads
+
+    def submit(self, index: int, item: Any) -> Any:
+        with self._explaining_errors():
+            return self._client.submit(_run, self._work, item, pure=False)
+
+    def result(self, future: Any) -> Any:
+        with self._explaining_errors(), suppress(TimeoutError):
+            return future.result(timeout=5)
+        raise Lost  # its worker died with the result
+
+    def close(self) -> None:
+        self._client.close()  # the scheduler drops whatever is still queued
+
+    @contextmanager
+    def _explaining_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            self.close()
+            cause = f"{type(error).__name__}: {error}".partition("\n")[0][:200]
+            raise InputError(
+                f"The cluster at {self._address} could not finish ({cause}). Check that its "
+                "scheduler is running and that its workers have this version of ImputeLab."
+            ) from error
 
 
 def _connect(address: str) -> Any:
@@ -50,43 +85,6 @@ def _connect(address: str) -> Any:
         ) from None
 
 
-def _run(client: Any, ledger: Ledger) -> None:
-    # As a task, unlike scattered data, the table can be rebuilt when a worker dies.
-    bench = client.submit(pickle.loads, packed(ledger.bench), pure=False)
-    tasks = ledger.pending(max(1, _threads(client)))
-    finished: SimpleQueue[Any] = SimpleQueue()
-    futures = set(client.map(_run_task, tasks, bench=bench, pure=False))
-    for future in futures:
-        future.add_done_callback(finished.put)
-    last_seen = time.monotonic()
-    while futures:
-        try:
-            future = finished.get(timeout=0.25)
-        except Empty:
-            if time.monotonic() - last_seen > 2 and _threads(client):
-                last_seen = time.monotonic()
-        else:
-            last_seen = time.monotonic()
-            try:
-                ledger.add(future.result(timeout=1))
-                futures.remove(future)
-            except TimeoutError:  # its worker died with the result, and another will redo it
-                future.add_done_callback(finished.put)
-        if client.status != "running":
-            raise ConnectionError("the scheduler is gone")
-        idle = time.monotonic() - last_seen
-        if idle > WAIT_FOR_WORKERS and not _threads(client):
-            raise InputError("The scheduler has no workers. Start some with `dask worker ADDRESS`.")
-        progress.report(ledger.share, "Waiting for a worker" if idle > 3 else ledger.stage)
-
-
-def _threads(client: Any) -> int:
-    """0 if the scheduler is too busy to say, as waiting for it would hold up a cancel."""
-    try:
-        return sum(client.sync(client.scheduler.ncores, callback_timeout=1).values())
-    except TimeoutError:
-        return 0
-
-
-def _run_task(task: Task, bench: Bench) -> list[Row]:
-    return bench.run(task)
+def _run(work: Work, item: Any) -> Any:
+    with one_thread():
+        return work(item)

@@ -16,14 +16,14 @@ AGREEMENT = 0.01  # methods agree if their errors differ by less than this share
 
 
 @dataclass(frozen=True)
-class Finding:
+class ClaimResult:
     holds: bool  # which way the figures lean
     p: float  # of leaning so by chance
     evidence: str
 
 
 class Test(Protocol):
-    def __call__(self, scores: pd.DataFrame) -> Finding: ...
+    def __call__(self, scores: pd.DataFrame) -> ClaimResult: ...
 
 
 @dataclass(frozen=True)
@@ -43,11 +43,11 @@ def errors(
 
 
 def beats(winner: str, loser: str, metric: str, name: str, ks: Sequence[int] = ()) -> Test:
-    def test(scores: pd.DataFrame) -> Finding:
+    def test(scores: pd.DataFrame) -> ClaimResult:
         pair = errors(scores, metric, (winner, loser), ks)
         gains = (pair[loser] - pair[winner]).to_numpy()
         gain, n, _, _, p = t_test(gains)
-        return Finding(
+        return ClaimResult(
             gain > 0,
             p,
             f"{name} {pair[winner].mean():#.3g} for {method_label(winner)} against "
@@ -58,7 +58,7 @@ def beats(winner: str, loser: str, metric: str, name: str, ks: Sequence[int] = (
     return test
 
 
-def early_layer_helps_more(scores: pd.DataFrame) -> Finding:
+def early_layer_helps_more(scores: pd.DataFrame) -> ClaimResult:
     """Regress EDI's gain on the share hidden, within each model, pattern and repeat."""
     pair = errors(scores, "rmse", ("edi", "dmi"))
     gains = (pair["dmi"] - pair["edi"]).rename("gain").to_frame()
@@ -68,10 +68,12 @@ def early_layer_helps_more(scores: pd.DataFrame) -> Finding:
     slope, n, _, _, p = t_test(np.array(slopes))
     by_ratio = gains.groupby("ratio")["gain"].mean()
     steps = ", ".join(f"{gain:+.4f} at {ratio:.0%}" for ratio, gain in by_ratio.items())
-    return Finding(slope > 0, p, f"DMI's RMSE less EDI's is {steps}; slope tested over {n} series")
+    return ClaimResult(
+        slope > 0, p, f"DMI's RMSE less EDI's is {steps}; slope tested over {n} series"
+    )
 
 
-def all_three_agree(scores: pd.DataFrame) -> Finding:
+def all_three_agree(scores: pd.DataFrame) -> ClaimResult:
     """An equivalence test: finding no difference is not yet finding agreement."""
     three = errors(scores, "mse", ("ci", "mci", "emci"), LARGE_K)
     margin, gaps, tests = AGREEMENT * three["ci"].mean(), [], []
@@ -85,15 +87,17 @@ def all_three_agree(scores: pd.DataFrame) -> Finding:
     p = float(np.minimum(3 * np.min(apart), 1) if apart else np.max([p for _, p in tests]))
     figures = ", ".join(f"{three[base].mean():#.3g} for {method_label(base)}" for base in three)
     spread = max(gaps) / three["ci"].mean()
-    return Finding(not apart, p, f"MSE {figures}: up to {spread:.1%} apart over {len(three)} masks")
+    return ClaimResult(
+        not apart, p, f"MSE {figures}: up to {spread:.1%} apart over {len(three)} masks"
+    )
 
 
 def judge(claims: Sequence[Claim], scores: pd.DataFrame) -> list[dict[str, object]]:
     """A verdict for each claim on one table, with Holm's correction over the claims."""
-    findings = [claim.test(scores) for claim in claims]
+    results = [claim.test(scores) for claim in claims]
     rows: list[dict[str, object]] = []
     for claim, found, p in zip(
-        claims, findings, holm(np.array([f.p for f in findings])), strict=True
+        claims, results, holm(np.array([f.p for f in results])), strict=True
     ):
         verdict = ("confirmed" if found.holds else "contradicted") if p < ALPHA else "unclear"
         chance = (

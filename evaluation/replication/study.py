@@ -16,7 +16,7 @@ from imputers import InputError, progress
 
 
 @dataclass(frozen=True)
-class Study:
+class PaperTable:
     paper: str  # a key of PRESETS
     title: str
     class_column: str
@@ -24,12 +24,12 @@ class Study:
 
 
 STUDIES = {
-    "auto_mpg": Study("two-layer", "Auto MPG", "origin", 3),
-    "yeast": Study("two-layer", "Yeast", "site", 12),
-    "iris": Study("k-means", "Iris", "species", 1),
-    "ecoli": Study("k-means", "Ecoli", "site", 1),
-    "bupa": Study("k-means", "Bupa", "selector", 1),
-    "pima": Study("k-means", "Pima", "diabetes", 1),
+    "auto_mpg": PaperTable("two-layer", "Auto MPG", "origin", 3),
+    "yeast": PaperTable("two-layer", "Yeast", "site", 12),
+    "iris": PaperTable("k-means", "Iris", "species", 1),
+    "ecoli": PaperTable("k-means", "Ecoli", "site", 1),
+    "bupa": PaperTable("k-means", "Bupa", "selector", 1),
+    "pima": PaperTable("k-means", "Pima", "diabetes", 1),
 }
 TABLES = tuple(STUDIES)
 CLAIMS = {"two-layer": claims.TWO_LAYER, "k-means": claims.K_MEANS}

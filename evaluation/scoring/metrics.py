@@ -11,9 +11,26 @@ from imputers.table.codecs import Floats
 
 @dataclass(frozen=True)
 class Metric:
-    label: str  # "RMSE"
-    title: str  # the abbreviation, spelled out
-    higher_is_better: bool | None  # None where a score can miss the ideal on either side
+    """One of the scores in `METRICS`.
+
+    Parameters
+    ----------
+    label, title : str
+        Its abbreviation, and that spelled out.
+    higher_is_better : bool or None
+        None where a score can miss the ideal on either side.
+    ideal : float
+        What the truth scores.
+
+    Examples
+    --------
+    >>> METRICS["rmse"].direction
+    'lower is better'
+    """
+
+    label: str
+    title: str
+    higher_is_better: bool | None
     ideal: float
 
     def loss(self, values: Any) -> Any:

@@ -25,6 +25,22 @@ def intervals(scores: pd.DataFrame, metric: str = "skill", by: By = ()) -> pd.Da
     """Each method's mean and 95% interval in each group: Student's t over the `n` repeats.
 
     `missing` counts the masks on which only others have a score. Such a method is never `best`.
+
+    Parameters
+    ----------
+    scores : DataFrame
+        From `compare`.
+    metric : str
+        A key of `METRICS`.
+    by : str or list of str
+        Any of "ratio", "pattern", "model" and "mechanism", or "combination" for all four.
+
+    Examples
+    --------
+    >>> from evaluation import compare
+    >>> scores = compare(pd.DataFrame({"a": range(60), "b": range(60)}), "emi", [0.1])
+    >>> intervals(scores)[["method", "n", "best"]].to_numpy().tolist()
+    [['emi', 10, True], ['mean', 10, False]]
     """
     rows, methods = [], scores.drop_duplicates("method").set_index("method")
     for group, wide in grouped(scores, metric, by):
@@ -44,7 +60,26 @@ def paired_tests(
     """The reference, by default the best, against each other method on their `n` shared masks.
 
     `difference` and `t` are positive where the reference is better. Tests are two-sided;
-    `critical` is t's bound for one test, and `significant` goes by Holm's p within the group.
+    `critical` is t's bound for one test, and `significant` goes by Holm's p within the group,
+    which allows for the choice of a reference that did best.
+
+    Parameters
+    ----------
+    scores : DataFrame
+        From `compare`.
+    metric : str
+        A key of `METRICS`.
+    reference : str, optional
+        A label in the `method` column.
+    by : str or list of str
+        Any of "ratio", "pattern", "model" and "mechanism", or "combination" for all four.
+
+    Examples
+    --------
+    >>> from evaluation import compare
+    >>> scores = compare(pd.DataFrame({"a": range(60), "b": range(60)}), "emi", [0.1])
+    >>> paired_tests(scores)[["method", "reference", "significant"]].to_numpy().tolist()
+    [['mean', 'emi', True]]
     """
     if reference is not None and reference not in set(scores["method"]):
         names = ", ".join(scores["method"].unique())

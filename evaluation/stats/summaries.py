@@ -10,13 +10,47 @@ from evaluation.stats.paired import best_of, grouped, with_combination
 
 @dataclass(frozen=True)
 class MetricTable:
-    values: pd.DataFrame  # combination × method; NaN where a method lacks any of the repeats
-    best: pd.DataFrame  # True at each combination's best value, or values
-    score: pd.Series  # combinations in which each method is best
+    """One metric, as the two-layer paper tabulates it.
+
+    Parameters
+    ----------
+    values : DataFrame
+        Combinations × methods; NaN where a method lacks any of the repeats.
+    best : DataFrame of bool
+        True at each combination's best value, or values.
+    score : Series
+        The combinations in which each method is best.
+
+    Examples
+    --------
+    >>> from evaluation import compare
+    >>> scores = compare(pd.DataFrame({"a": range(60), "b": range(60)}), "emi", [0.1])
+    >>> metric_table(scores).score.to_dict()
+    {'emi': 1, 'mean': 0}
+    """
+
+    values: pd.DataFrame
+    best: pd.DataFrame
+    score: pd.Series
 
 
 def metric_table(scores: pd.DataFrame, metric: str = "skill") -> MetricTable:
-    """Each combination's averages over its repeats. A skipped combination keeps an empty row."""
+    """Each combination's averages over its repeats. A skipped combination keeps an empty row.
+
+    Parameters
+    ----------
+    scores : DataFrame
+        From `compare`.
+    metric : str
+        A key of `METRICS`.
+
+    Examples
+    --------
+    >>> from evaluation import compare
+    >>> scores = compare(pd.DataFrame({"a": range(60), "b": range(60)}), "emi", [0.1])
+    >>> metric_table(scores).values.shape
+    (1, 2)
+    """
     methods = pd.Index(scores["method"].unique(), name="method")
     values, best = {}, {}
     for (label,), wide in grouped(scores, metric, "combination"):
@@ -30,7 +64,22 @@ def metric_table(scores: pd.DataFrame, metric: str = "skill") -> MetricTable:
 
 
 def win_shares(scores: pd.DataFrame, metric: str = "skill") -> pd.DataFrame:
-    """The combinations that each method wins. Equal methods split a win, so shares add up to 1."""
+    """The combinations that each method wins. Equal methods split a win, so shares add up to 1.
+
+    Parameters
+    ----------
+    scores : DataFrame
+        From `compare`.
+    metric : str
+        A key of `METRICS`.
+
+    Examples
+    --------
+    >>> from evaluation import compare
+    >>> scores = compare(pd.DataFrame({"a": range(60), "b": range(60)}), "emi", [0.1])
+    >>> win_shares(scores)["share"].tolist()
+    [1.0, 0.0]
+    """
     best = metric_table(scores, metric).best
     best = best[best.any(axis=1)]
     wins = best.div(best.sum(axis=1), axis=0).sum()
@@ -38,7 +87,20 @@ def win_shares(scores: pd.DataFrame, metric: str = "skill") -> pd.DataFrame:
 
 
 def timings(scores: pd.DataFrame) -> pd.DataFrame:
-    """For each method: mean and total CPU seconds, runs, failures and fallbacks."""
+    """For each method: mean and total seconds, runs, failures and fallbacks.
+
+    Parameters
+    ----------
+    scores : DataFrame
+        From `compare`.
+
+    Examples
+    --------
+    >>> from evaluation import compare
+    >>> scores = compare(pd.DataFrame({"a": range(60), "b": range(60)}), "emi", [0.1])
+    >>> timings(scores)["runs"].tolist()
+    [10, 10]
+    """
     failed = scores["status"] == "failed"
     made = scores.assign(
         ran=scores["status"] == "ok",
@@ -61,7 +123,20 @@ def timings(scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def skipped(scores: pd.DataFrame) -> pd.DataFrame:
-    """The combinations that could not be made, each with its reason."""
+    """The combinations that could not be made, each with its reason.
+
+    Parameters
+    ----------
+    scores : DataFrame
+        From `compare`.
+
+    Examples
+    --------
+    >>> from evaluation import compare
+    >>> scores = compare(pd.DataFrame({"a": range(60), "b": range(60)}), [], [0.9], "simple")
+    >>> skipped(scores)["combination"].tolist()
+    ['90% · overall · simple · MCAR']
+    """
     rows = with_combination(scores[scores["status"] == "skipped"])
     return rows[["combination", "reason"]].drop_duplicates("combination", ignore_index=True)
 

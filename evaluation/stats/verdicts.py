@@ -6,25 +6,75 @@ import pandas as pd
 
 from evaluation.comparison.candidates import method_label
 from evaluation.scoring.metrics import metric_of
-from evaluation.stats.paired import intervals, paired_tests
+from evaluation.stats.paired import MASK, intervals, paired_tests
 from evaluation.stats.summaries import skipped, timings
-from imputers.explaining.wording import listed
+from imputers.explaining.wording import count, listed
+
+# With fewer masks or hidden cells than these, a tie says more about the test than the methods.
+FEWEST_MASKS, FEWEST_CELLS = 5, 100
 
 
 @dataclass(frozen=True)
 class Verdict:
-    best: str | None  # None if nothing has a score
-    tied: tuple[str, ...]  # the others that cannot be told from it, the better first
-    mean_is_tied: bool  # the mean is the best, or tied with it
+    """What a comparison's tests show.
+
+    Parameters
+    ----------
+    best : str or None
+        None if nothing has a score.
+    tied : tuple of str
+        The other methods that cannot be told from it, the better first.
+    beat_mean : tuple of str
+        The methods that are clearly better than the mean, the better first.
+    mean_is_tied : bool
+        Whether the mean is the best or tied with it, and no method clearly beats it.
+    thin : bool
+        Whether the masks or their hidden cells are too few to show much.
+    sentence : str
+    notes : tuple of str
+        A sentence each on methods left out, skips, failures, fallbacks and loose ties.
+    failures, fallbacks : dict
+        Failed runs, and cells filled in another way, by method.
+    ranking : DataFrame
+        `intervals` and `timings`, best first, with `p_holm` and `tied`.
+
+    Examples
+    --------
+    >>> from evaluation import compare
+    >>> scores = compare(pd.DataFrame({"a": range(60), "b": range(60)}), "emi", [0.1])
+    >>> verdict(scores).beat_mean
+    ('emi',)
+    """
+
+    best: str | None
+    tied: tuple[str, ...]
+    beat_mean: tuple[str, ...]
+    mean_is_tied: bool
+    thin: bool
     sentence: str
-    notes: tuple[str, ...]  # a sentence each on skips, failures, fallbacks and loose ties
-    failures: dict[str, int]  # failed runs, by method
-    fallbacks: dict[str, int]  # cells, by method
-    ranking: pd.DataFrame  # `intervals` and `timings`, best first, with `p_holm` and `tied`
+    notes: tuple[str, ...]
+    failures: dict[str, int]
+    fallbacks: dict[str, int]
+    ranking: pd.DataFrame
 
 
 def verdict(scores: pd.DataFrame, metric: str = "skill") -> Verdict:
-    """A method that lacks a score on some masks can neither win nor tie."""
+    """The best method, and those tied with it. One that lacks some scores can do neither.
+
+    Parameters
+    ----------
+    scores : DataFrame
+        From `compare`.
+    metric : str
+        A key of `METRICS`.
+
+    Examples
+    --------
+    >>> from evaluation import compare
+    >>> scores = compare(pd.DataFrame({"a": range(60), "b": range(60)}), "emi", [0.1])
+    >>> verdict(scores, "rmse").best
+    'emi'
+    """
     tests = paired_tests(scores, metric)[["method", "difference", "p_holm", "significant"]]
     ranking = intervals(scores, metric).merge(timings(scores)).merge(tests, how="left")
     ranking["difference"] = ranking["difference"].astype(float).fillna(0.0)
@@ -32,20 +82,45 @@ def verdict(scores: pd.DataFrame, metric: str = "skill") -> Verdict:
     whole = (ranking["missing"] == 0) & (ranking["n"] > 0)
     ranking["tied"] = whole & ranking["significant"].ne(True)
     leaders = ranking.loc[ranking["tied"], "method"].tolist()
+    beat_mean = _better_than_mean(scores, ranking[whole], metric)
+    thin = _thin_evidence(scores, metric)
     return Verdict(
         best=leaders[0] if leaders else None,
         tied=tuple(leaders[1:]),
-        mean_is_tied="mean" in leaders,
-        sentence=_sentence(scores, ranking, leaders, metric),
-        notes=_notes(scores, ranking),
+        beat_mean=beat_mean,
+        mean_is_tied="mean" in leaders and not beat_mean,
+        thin=bool(thin),
+        sentence=_sentence(scores, ranking, metric, beat_mean, thin),
+        notes=(*scores.attrs.get("notes", ()), *_notes(scores, ranking)),
         failures=_counts(ranking, "failed"),
         fallbacks=_counts(ranking, "fallbacks"),
         ranking=ranking.drop(columns=["difference", "significant"]),
     )
 
 
-def _sentence(scores: pd.DataFrame, ranking: pd.DataFrame, leaders: list[str], key: str) -> str:
-    metric = metric_of(key)
+def _better_than_mean(scores: pd.DataFrame, ranked: pd.DataFrame, metric: str) -> tuple[str, ...]:
+    """The best method's scores may vary so much that only a steadier one clearly beats the mean."""
+    if "mean" not in set(ranked["method"]):
+        return ()
+    tests = paired_tests(scores, metric, reference="mean")
+    clear = tests.loc[tests["significant"] & (tests["difference"] < 0), "method"]
+    return tuple(ranked.loc[ranked["method"].isin(clear), "method"])
+
+
+def _thin_evidence(scores: pd.DataFrame, metric: str) -> str:
+    masks = scores.dropna(subset=metric).drop_duplicates(MASK)
+    cells = int(masks["cells"].sum()) if "cells" in masks else FEWEST_CELLS
+    if len(masks) < FEWEST_MASKS:
+        return f"The evidence is thin, with {count(len(masks), 'mask')}. Add repeats."
+    if cells < FEWEST_CELLS:
+        return f"The evidence is thin, with {cells} hidden cells in all. Hide more, or add repeats."
+    return ""
+
+
+def _sentence(
+    scores: pd.DataFrame, ranking: pd.DataFrame, key: str, beat_mean: tuple[str, ...], thin: str
+) -> str:
+    metric, leaders = metric_of(key), ranking.loc[ranking["tied"], "method"].tolist()
     if (scores["status"] == "skipped").all():
         return f"Nothing could be compared. {''.join(scores['reason'].head(1))}"
     if not leaders:
@@ -58,11 +133,17 @@ def _sentence(scores: pd.DataFrame, ranking: pd.DataFrame, leaders: list[str], k
     if ranking["p_holm"].isna().all():
         return f"{best} did best ({figure}), but on one mask that may be chance. Add repeats."
     if tied:
-        sentence = f"{best} did best ({figure}), but cannot be told from {listed(tied, most=5)}."
+        parts = [f"{best} did best ({figure}), but cannot be told from {listed(tied, most=5)}."]
     else:
         others = "every other method" + (" that finished" if ranking["missing"].any() else "")
-        sentence = f"{best} did best ({figure}), and beat {others} by more than chance."
-    return sentence + (" No method clearly beats the plain mean." if "mean" in leaders[1:] else "")
+        parts = [f"{best} did best ({figure}), and beat {others} by more than chance."]
+    if "mean" in leaders[1:] and beat_mean:
+        winners = listed([method_label(name) for name in beat_mean])
+        verb = "beats" if len(beat_mean) == 1 else "beat"
+        parts.append(f"In tests against the plain mean alone, {winners} clearly {verb} it.")
+    elif "mean" in leaders[1:] and not thin:
+        parts.append("No method clearly beats the plain mean.")
+    return " ".join([*parts, thin]).strip()
 
 
 def _notes(scores: pd.DataFrame, ranking: pd.DataFrame) -> tuple[str, ...]:
@@ -76,9 +157,11 @@ def _notes(scores: pd.DataFrame, ranking: pd.DataFrame) -> tuple[str, ...]:
             runs = row.failed + row.runs
             notes.append(f"{name} failed in {row.failed} of {runs} runs: {row.reason}")
         elif row.missing:
-            notes.append(f"{name} is not ranked: its score is undefined on {row.missing} masks.")
+            masks = count(row.missing, "mask")
+            notes.append(f"{name} is not ranked: its score is undefined on {masks}.")
         if row.fallbacks:
-            notes.append(f"{name} fell back in {row.fallbacks:,} cells ({row.fallback_causes}).")
+            cells = count(row.fallbacks, "cell")
+            notes.append(f"{name} fell back in {cells} ({row.fallback_causes}).")
     return tuple(notes)
 
 

@@ -92,7 +92,7 @@ def compare(
     """Hide cells, fill them with several methods, and say which did best."""
     from imputelab.cli import compare
 
-    design = compare.Design(
+    design = compare.DesignOptions(
         methods, ratios, patterns, models, mechanisms, preset, repeats, seed, target
     )
     compare.run(file, reading, design, table, metric, output, save, workers, scheduler)

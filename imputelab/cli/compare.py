@@ -4,12 +4,13 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from evaluation import PRESETS, Experiment, Grid, method_label, verdict
+from evaluation import PRESETS, Experiment, Grid, method_label
+from evaluation.comparison.comparing import check_size, schema_with
 from evaluation.comparison.defaults import default_methods
-from evaluation.comparison.experiment import MOST_CHARACTERS
+from evaluation.comparison.experiment_file import MOST_CHARACTERS
 from evaluation.scoring.metrics import metric_of
 from imputelab.cli.tables import open_table, path_of, sample_named, settings_of, tell_notes
 from imputelab.cli.terminal import note, progress_bar, say, show
@@ -21,13 +22,15 @@ from imputelab.files import (
     frame_bytes,
     write_whole,
 )
-from imputelab.files.entries import entries_of, settings_from
+from imputelab.files.entries import settings_from
 from imputelab.samples import SAMPLES
+from imputelab.workflows.compare import Design, compare_file, described
 from imputers import InputError
+from imputers.explaining.wording import duration
 
 
 @dataclass(frozen=True)
-class Design:
+class DesignOptions:
     """The options that make an experiment; None where not given."""
 
     methods: list[str] | None
@@ -40,35 +43,32 @@ class Design:
     seed: int | None
     target: str | None
 
-    def experiment(self, name: str, table: TableFile) -> Experiment:
+    def design(self, name: str, table: TableFile) -> Design:
         if self.preset not in (None, *PRESETS):
             raise InputError(
                 f"There is no preset {self.preset!r}. Choose from: {', '.join(PRESETS)}."
             )
-        preset, sample = PRESETS.get(self.preset or ""), sample_named(name)
+        preset, sample, schema = PRESETS.get(self.preset or ""), sample_named(name), table.schema
         axes: dict[str, Any] = {
             "ratios": [_ratio(text) for text in _items(self.ratios)],
             **{axis: _items(getattr(self, axis)) for axis in ("patterns", "models", "mechanisms")},
         }
-        natural = sample.target if sample and sample.target not in table.ignore else None
-        usual = preset.methods if preset else default_methods(table.schema).names
-        return Experiment.of(
-            table.frame,
-            name,
-            _items(self.methods) or usual,
-            replace(preset.grid if preset else Grid(), **{k: v for k, v in axes.items() if v}),
-            10 if self.repeats is None else self.repeats,
-            self.seed or 0,
-            ignore=table.ignore,
-            target=self.target or natural,
-            reading=entries_of(table.settings),
+        if sample and sample.target in schema.names and schema[sample.target].used:
+            schema = schema.overruled(target=schema.target or sample.target)
+        usual = preset.methods if preset else default_methods(schema).names
+        return Design(
+            schema_with(table.frame, schema, ignore=None, target=self.target),
+            methods=tuple(_items(self.methods)) or usual,
+            grid=replace(preset.grid if preset else Grid(), **{k: v for k, v in axes.items() if v}),
+            repeats=10 if self.repeats is None else self.repeats,
+            seed=self.seed or 0,
         )
 
 
 def run(
     file: str,
     reading: Mapping[str, Any],
-    design: Design,
+    options: DesignOptions,
     moved_table: str | None,
     metric: str,
     output: Path | None,
@@ -79,35 +79,47 @@ def run(
     metric_of(metric)
     settings = settings_of(reading)
     if file.lower().endswith(".toml"):
-        if settings != ReadSettings() or any(value is not None for value in vars(design).values()):
+        if settings != ReadSettings() or any(value is not None for value in vars(options).values()):
             raise InputError(
                 "An experiment file fixes the methods, grid and reading. Edit it instead."
             )
-        experiment = _load(path_of(file))
-        name = moved_table or _table_beside(Path(file), experiment.table)
-        table = open_table(name, settings_from(experiment.reading))
+        saved = _load(path_of(file))
+        name = moved_table or _table_beside(Path(file), saved.table)
+        table = open_table(name, settings_from(saved.reading))
+        design = Design.of(saved, table)
     else:
         name, table = file, open_table(file, settings)
-        experiment = design.experiment(name, table)
+        design = options.design(name, table)
     if output:
         check_destination(output, path_of(name))
     journal = output and output.with_name(f"{output.name}.journal")
     outputs = Outputs(output, save, journal, inputs=[path_of(name), path_of(file)])
+    check_size(len(design.methods), design.grid, design.repeats)
     if save:
-        seen_from_there = name if sample_named(name) else os.path.relpath(name, save.parent)
-        write_whole(save, replace(experiment, table=seen_from_there).to_toml().encode())
+        experiment = design.experiment(table, _seen_from(save.parent, name))
+        write_whole(save, experiment.to_toml().encode())
+    if heavy := scheduler is None and design.is_heavy(table.frame):
+        with progress_bar("Estimating the time"):
+            seconds = design.expected_seconds(table.frame, workers)
+        note(f"{described(design)} This will take about {duration(seconds)}.")
+        for sentence in design.notes:
+            note(sentence)
     with progress_bar("Comparing"):
-        scores = experiment.run(table.frame, workers, scheduler, journal)
+        compared = compare_file(
+            table, name, design, workers=workers, scheduler=scheduler, journal=journal, tell=note
+        )
+    scores = compared.scores
     if output and journal:
         with outputs:
             outputs.write(output, lambda: frame_bytes(scores, output.suffix))
         journal.unlink()
     if (scores["status"] == "skipped").all():
         raise InputError(scores["reason"].iloc[0])
-    result = verdict(scores, metric)
+    result = compared.verdict(metric)
     tell_notes(table)
     for sentence in result.notes:
-        note(sentence)
+        if not (heavy and sentence in design.notes):
+            note(sentence)
     say(f"{result.sentence}\n")
     columns = ["method", "mean", "lower", "upper", "tied", "seconds", "fallbacks", "failed"]
     ranking = result.ranking[columns].assign(method=result.ranking["method"].map(method_label))
@@ -122,9 +134,22 @@ def _load(path: Path) -> Experiment:
         raise InputError(f"Cannot read {str(path)!r}: {error.strerror}.") from None
 
 
+def _seen_from(folder: Path, name: str) -> str:
+    """The table's path as every system reads it: relative, or whole if on another drive."""
+    if sample_named(name):
+        return name
+    try:
+        return Path(os.path.relpath(name, folder)).as_posix()
+    except ValueError:
+        return Path(name).resolve().as_posix()
+
+
 def _table_beside(experiment: Path, name: str) -> str:
-    if (beside := experiment.parent / name).is_file():
-        return str(beside)
+    """The table where the file says, or else next to the file, to which it may have been copied."""
+    elsewhere = PureWindowsPath(name)  # which takes both kinds of slash
+    for path in (name, elsewhere.as_posix(), elsewhere.name):
+        if os.path.isfile(beside := experiment.parent / path):  # noqa: PTH113 (it never raises)
+            return str(beside)
     if name in SAMPLES:
         return name
     raise InputError(f"The experiment's table {name!r} is not beside it. Name it with --table.")

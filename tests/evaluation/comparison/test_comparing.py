@@ -133,7 +133,7 @@ def test_compiling_is_not_counted_as_the_methods_time(monkeypatch):
     monkeypatch.setattr(
         kernel._compiler, "compile", lambda *a: compiling.append(100.0) or compile_core(*a)
     )
-    monkeypatch.setattr("time.thread_time", lambda: sum(compiling))
+    monkeypatch.setattr("time.perf_counter", lambda: sum(compiling))
     method = FunctionTransformer(lambda table: table.fillna(kernel(1)))
     row = compare(FRAME[["age"]], method, repeats=1, workers=1).iloc[0]
     assert (compiling, row["status"], row["seconds"]) == ([100.0], "ok", pytest.approx(0))

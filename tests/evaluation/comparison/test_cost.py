@@ -12,7 +12,7 @@ from imputers import progress
 @pytest.fixture
 def spent(monkeypatch):
     seconds = []
-    monkeypatch.setattr("time.thread_time", lambda: sum(seconds))
+    monkeypatch.setattr("time.perf_counter", lambda: sum(seconds))
     return seconds
 
 
@@ -35,6 +35,13 @@ def test_a_linear_cost_is_found_in_little_time(spent, rows, fixed, per_row):
     estimate = estimate_seconds(table(rows), costing(spent, fixed, per_row), runs=10)
     assert estimate == pytest.approx(10 * (fixed + per_row * rows))
     assert sum(spent) < 2
+
+
+def test_an_estimate_does_not_move_the_progress_of_the_work_it_precedes(spent):
+    shares = set()
+    with progress.watching(lambda done, _: shares.add(done)):
+        estimate_seconds(table(30), ["mean", "median", "knn"])
+    assert shares == {0}
 
 
 def test_methods_add_up_and_a_failing_one_is_no_error(spent):

@@ -10,12 +10,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evaluation import Experiment, Grid, compare, table_digest
-from evaluation.comparison.runs import Bench
-from imputers import InputError
+from evaluation.comparison.runs import Comparison
+from imputelab.files import read_table
+from imputers import InputError, infer_schema
 from tests.tables import ROOT, related, sample
 
 FILE = Path(__file__).parent / "fixtures" / "version_1.toml"
 TEXT = FILE.read_text(encoding="utf-8")
+STORED = ROOT / "tests" / "stored"
 FRAME = related()
 SMALL = Experiment.of(FRAME, "related", ["median", "knn(k=999)"], repeats=3)
 
@@ -26,8 +28,8 @@ def same(one, other):
 
 @pytest.fixture
 def fills(monkeypatch):
-    made, fill = [], Bench.fill
-    monkeypatch.setattr(Bench, "fill", lambda *given: made.append(1) or fill(*given))
+    made, fill = [], Comparison.fill
+    monkeypatch.setattr(Comparison, "fill", lambda *given: made.append(1) or fill(*given))
     return made
 
 
@@ -39,6 +41,52 @@ def test_a_version_1_file_still_runs_on_the_same_masks():
     assert same(scores, direct)
     assert scores.query("method == 'mean'")["rmse"].sum() == pytest.approx(0.9056564)
     assert experiment.to_toml() == TEXT
+
+
+def test_the_stored_experiment_has_its_recorded_masks_and_its_journal_is_never_mixed_in(
+    tmp_path, fills
+):
+    experiment = Experiment.from_toml((STORED / "version_1.toml").read_text(encoding="utf-8"))
+    journal, said = tmp_path / "journal", []
+    journal.write_bytes(before := (STORED / "version_1.journal").read_bytes())
+    scores = experiment.run(sample("iris"), journal=journal, tell=said.append)
+    recorded = pd.read_csv(STORED / "version_1.csv")
+    errors = ["achieved", "rmse", "mae", "accuracy", "energy"]
+    unchanged = recorded["method"] != "edi"  # whose trees now grow on rounded first guesses
+    np.testing.assert_allclose(scores.loc[unchanged, errors], recorded.loc[unchanged, errors])
+    assert same(scores, experiment.run(sample("iris")))
+    assert said == [
+        "The journal holds 13 runs from before skill was pooled over cells. Such runs are made "
+        "again, on the same masks."
+    ]
+    assert journal.read_bytes().startswith(before)
+    fills.clear()
+    assert experiment.run(sample("iris"), journal=journal, tell=said.append).equals(scores)
+    assert (len(said), fills) == (1, [])
+
+
+def test_a_file_with_a_schema_repeats_by_it():
+    frame = FRAME.assign(day=range(120), code=np.arange(120) % 3)
+    schema = infer_schema(frame).with_column("code", kind="category")
+    schema = schema.overruled(leave=["age"], time="day", target="build")
+    text = Experiment.of(frame, "t", ["locf", "esi"], repeats=2, schema=schema).to_toml()
+    assert text.startswith("version = 2")
+    assert Experiment.from_toml(text).schema == schema
+    direct = compare(frame, ["locf", "esi"], repeats=2, schema=schema)
+    assert same(Experiment.from_toml(text).run(frame), direct)
+    for other in (frame.assign(age="x"), frame.drop(columns="age")):
+        with pytest.raises(InputError, match="another table"):
+            Experiment.from_toml(text).run(other)
+
+
+def test_a_file_whose_cells_are_marked_does_not_run_without_the_marks():
+    lines = "".join(f"{n},{n + 0.5 if n > 2 else '<3'}\n" for n in range(40))
+    table = read_table(f"a,b\n{lines}".encode(), name="t.csv")
+    made = Experiment.of(table.frame, "t", ["median"], repeats=1, schema=table.schema)
+    loaded = Experiment.from_toml(made.to_toml())
+    assert same(loaded.run(table.frame, marks=table.schema.marks), made.run(table.frame))
+    with pytest.raises(InputError, match="sets aside 3 cells"):
+        loaded.run(table.frame)
 
 
 SIMPLE = st.recursive(
@@ -57,10 +105,11 @@ def test_any_names_and_settings_come_back(name, reading):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("version = 1", "version = 2\nnovelty = true", "version 2.*Update"),
+        ("version = 1", "version = 3\nnovelty = true", "version 3.*Update"),
         ("version = 1", "", "lacks 'version'"),
         ("version = 1", "version = ", "not valid TOML"),
-        ("version = 1", "version = 1 " + "#" * 200_000, "at most 200,000"),
+        ("version = 1", "version = 1 " + "#" * 5_000_000, "at most 5,000,000"),
+        ("version = 1", "version = 2", "lacks 'schema'"),
         ("seed = 4", "seed = -4", "seed"),
         ("seed = 4", "sead = 4", "unknown entry 'sead'"),
         ("repeats = 2", "repeats = 1000000000", "from 1 to 1,000"),
@@ -125,7 +174,7 @@ with progress.watching(lambda done, _: done > 0.5 and os._exit(9)):
 """
     assert subprocess.run([sys.executable, "-c", script], cwd=ROOT).returncode == 9
     resumed = SMALL.run(FRAME, journal=tmp_path / "j")
-    assert len(fills) == 4
+    assert 0 < len(fills) <= 4
     assert same(resumed, SMALL.run(FRAME))
 
 

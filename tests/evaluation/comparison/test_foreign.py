@@ -49,6 +49,9 @@ def test_a_numeric_transformer_predicts_categories_from_the_other_columns():
     rows = beside_the_mean(KNNImputer(), sample("iris"))
     assert rows[0]["method"] == "KNNImputer"
     assert rows[0]["accuracy"] > 0.8 > rows[1]["accuracy"]
+    assert rows[0]["fallbacks"] == rows[0]["cells"] == 75
+    assert "0/1 column" in rows[0]["fallback_causes"]
+    assert beside_the_mean(KNNImputer(), sample("iris").iloc[:, :4])[0]["fallbacks"] == 0
 
 
 def test_an_unseeded_transformer_is_seeded():

@@ -1,5 +1,7 @@
 import multiprocessing
 import os
+import subprocess
+import sys
 import threading
 import time
 
@@ -7,16 +9,17 @@ import pytest
 from sklearn.preprocessing import FunctionTransformer
 
 from evaluation import compare
-from evaluation.parallel import processes as workers
+from evaluation.parallel import processes
+from evaluation.parallel.executor import run_all
 from imputers import progress
-from tests.tables import related
+from tests.tables import ROOT, related
 
 FRAME = related()[["height", "weight", "age"]]
 
 
 @pytest.fixture
 def eager(monkeypatch):
-    monkeypatch.setattr(workers, "MANY_CELLS", 0)
+    monkeypatch.setattr(processes, "WORTH_STARTING", 0)
 
 
 def waiting_for_a_worker(marker, in_worker=lambda: None):
@@ -37,8 +40,12 @@ def waiting_for_a_worker(marker, in_worker=lambda: None):
     return FunctionTransformer(fill)
 
 
-@pytest.mark.parametrize("in_worker", [lambda: None, lambda: os._exit(1)], ids=["well", "dying"])
-def test_any_number_of_workers_gives_the_same_scores(eager, tmp_path, monkeypatch, in_worker):
+@pytest.mark.parametrize(
+    "in_worker",
+    [lambda: None, lambda: os._exit(1), lambda: processes._work.clear()],
+    ids=["well", "dying", "replaced"],
+)
+def test_any_number_of_workers_gives_the_same_scores(eager, tmp_path, in_worker):
     methods = [waiting_for_a_worker(tmp_path / "ran", in_worker), "iterative"]
     shared, alone = (compare(FRAME, methods, repeats=12, workers=n) for n in (2, 1))
     assert (tmp_path / "ran").exists()
@@ -57,8 +64,53 @@ def test_cancelling_ends_busy_workers(eager, tmp_path):
     assert not multiprocessing.active_children()
 
 
+def test_threads_and_processes_pause_while_the_watcher_holds_the_caller(eager, tmp_path):
+    def work(file):
+        while True:
+            progress.report(0.0)
+            with file.open("a") as steps:
+                steps.write("x")
+            time.sleep(0.01)
+
+    files, pauses = [tmp_path / "thread", tmp_path / "process"], []
+
+    def steps():
+        return [file.stat().st_size if file.exists() else 0 for file in files]
+
+    def hold(*_):
+        if pauses and all(now > then for now, then in zip(steps(), pauses[1], strict=True)):
+            raise progress.Cancelled  # both have gone on
+        if all(steps()) and not pauses:
+            for _ in range(2):
+                time.sleep(0.7)
+                pauses.append(steps())
+
+    with progress.watching(hold), pytest.raises(progress.Cancelled):
+        run_all(files, processes.local_executors(work, 2), print)
+    assert pauses[0] == pauses[1]
+
+
+def test_a_busy_worker_ends_with_its_parent():
+    script = """
+import os, time
+from evaluation.parallel import executor, processes
+processes.WORTH_STARTING = 0
+def work(parent):
+    if os.getpid() != parent:
+        print("busy", flush=True)
+    time.sleep(200)
+executor.run_all([os.getpid()] * 2, processes.local_executors(work, 2), print)
+"""
+    command = [sys.executable, "-c", script]
+    with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, text=True) as parent:
+        assert parent.stdout.readline() == "busy\n"
+        parent.kill()
+        # The output ends only once the worker, which shares it, has gone too.
+        assert parent.communicate(timeout=60)[0] == ""
+
+
 def test_a_small_grid_starts_no_process(monkeypatch):
-    monkeypatch.delattr(workers.loky, "ProcessPoolExecutor")
+    monkeypatch.delattr(processes.loky, "ProcessPoolExecutor")
     assert len(compare(FRAME, "median", repeats=3, workers=2)) == 6
 
 

@@ -17,7 +17,7 @@ from evaluation import (
     verdict,
     win_shares,
 )
-from evaluation.stats.paired import holm
+from evaluation.stats.paired import holm, holm_against_best
 from imputers import InputError
 from tests.tables import related
 
@@ -97,6 +97,41 @@ def test_the_verdict_says_when_the_mean_is_as_good():
     assert found.mean_is_tied
     assert "No method clearly beats the plain mean" in found.sentence
     assert verdict(table(knn=1 + NOISE, mean=NOISE)).sentence.startswith("The plain mean did best")
+
+
+def test_the_mean_is_not_called_unbeaten_above_a_method_that_beats_it():
+    found = verdict(table(forest=0.3 + 20 * NOISE, knn=0.4 + NOISE / 9, mean=0.5 - NOISE / 9))
+    assert (found.best, found.beat_mean, found.mean_is_tied) == ("forest", ("knn",), False)
+    assert found.sentence.endswith("KNN clearly beats it.")
+
+
+@pytest.mark.parametrize(
+    ("scores", "cause"),
+    [
+        (table(knn=0.3 + NOISE[:3], mean=0.31 - NOISE[:3]), "with 3 masks"),
+        (table(knn=0.3 + NOISE, mean=0.31 - NOISE).assign(cells=4), "with 20 hidden cells"),
+    ],
+)
+def test_thin_evidence_is_called_thin_and_clears_nobody(scores, cause):
+    found = verdict(scores)
+    assert found.thin
+    assert f"The evidence is thin, {cause}" in found.sentence
+    assert "No method" not in found.sentence
+
+
+@pytest.mark.parametrize(("equal", "worse"), [(2, 0), (4, 0), (12, 0), (4, 8)])
+def test_false_alarms_against_the_observed_best_stay_at_5_percent(equal, worse):
+    trials, rng = 4_000, np.random.default_rng(0)
+    errors = rng.normal(size=(trials, equal + worse, 10))
+    errors[:, equal:] += 5
+    best = errors[np.arange(trials), errors.mean(axis=2).argmin(axis=1)]
+    p = stats.ttest_rel(errors, best[:, None], axis=2).pvalue
+
+    def alarms(correct):
+        return np.mean([(correct(row)[:equal] < 0.05).any() for row in p])
+
+    assert alarms(holm_against_best) < 0.05 + 2 * (0.05 * 0.95 / trials) ** 0.5
+    assert equal < 12 or alarms(holm) > 0.12
 
 
 def test_a_tie_that_rests_on_erratic_scores_is_pointed_out():

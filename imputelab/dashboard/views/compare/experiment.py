@@ -1,14 +1,12 @@
 """What a comparison will run: a preset, a grid of the user's own, or an experiment file."""
 
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-import pandas as pd
 import streamlit as st
 
-from evaluation import MECHANISMS, MODELS, PATTERNS, PRESETS, Experiment, Grid, estimate_seconds
+from evaluation import MECHANISMS, MODELS, PATTERNS, PRESETS, Experiment, Grid
 from evaluation.comparison.candidates import candidates_of, variants
-from evaluation.parallel.processes import default_workers
+from evaluation.comparison.defaults import default_methods
 from imputelab.charts.style import method_label
 from imputelab.dashboard.jobs.running import Task
 from imputelab.dashboard.state.gap_settings import MOST_PERCENT
@@ -16,9 +14,9 @@ from imputelab.dashboard.state.loaded import Loaded
 from imputelab.dashboard.state.workspace import Workspace
 from imputelab.dashboard.widgets import controls, display
 from imputelab.dashboard.widgets.text import note, refusal
-from imputelab.files.entries import entries_of, settings_from
+from imputelab.files.entries import settings_from
+from imputelab.workflows.compare import Compared, Design, compare_file
 from imputers import METHODS, InputError, KMeansImputer
-from imputers.explaining.wording import count
 
 DESIGNS = {
     "current": "The gaps in use",
@@ -26,41 +24,6 @@ DESIGNS = {
     "own": "A grid of my own",
 }
 FROM_FILE = "file"
-FIRST_METHODS = [name for name, m in METHODS.items() if m.card.family != "baseline"] + ["mean"]
-# Cells filled over all runs, from which a comparison gets an estimate and all cores.
-HEAVY_CELLS = 3_000_000
-
-
-@dataclass(frozen=True)
-class Design:
-    methods: tuple[str, ...]
-    grid: Grid
-    repeats: int
-    seed: int
-    ignore: tuple[str, ...]
-    target: Hashable | None
-
-    def experiment(self, table: Loaded) -> Experiment:
-        return Experiment.of(
-            table.frame,
-            table.source.name,
-            self.methods,
-            self.grid,
-            self.repeats,
-            self.seed,
-            ignore=self.ignore,
-            target=self.target,
-            reading=entries_of(table.file.settings),
-        )
-
-
-def described(design: Design) -> str:
-    combinations = design.grid.combinations
-    gaps = combinations[0].label if len(combinations) == 1 else f"{len(combinations)} kinds of gaps"
-    return (
-        f"{count(len(candidates_of(design.methods)), 'method')} × {gaps} × "
-        f"{count(design.repeats, 'repeat')}."
-    )
 
 
 def choose_experiment(space: Workspace) -> Design:
@@ -75,8 +38,7 @@ def choose_experiment(space: Workspace) -> Design:
             with st.popover("Methods and grid" if name == "own" else "Methods"):
                 methods = _choose_methods(space, name)
                 grid = _choose_grid(space, name)
-            seed, ignore = space.gap_settings.seed, tuple(space.table.named("passed"))
-            design = Design(methods, grid, repeats, seed, ignore, space.table.schema.class_column)
+            design = Design(space.table.schema, methods, grid, repeats, space.gap_settings.seed)
         with st.popover("Save or load"):
             _save_or_load(space, design)
     if cause := st.session_state.pop("experiment_refusal", None):
@@ -84,23 +46,21 @@ def choose_experiment(space: Workspace) -> Design:
     return design
 
 
-def task_for(space: Workspace, design: Design) -> Task[tuple[Design, pd.DataFrame]]:
-    table, masks = space.table, len(design.grid.combinations) * design.repeats
-    heavy = table.frame.size * masks * len(design.methods) > HEAVY_CELLS
-    workers = default_workers(table.frame.size) if heavy else 1
-
-    def run() -> tuple[Design, pd.DataFrame]:
-        return design, design.experiment(table).run(table.frame, workers)
-
-    def estimate() -> float:
-        return estimate_seconds(table.frame, design.methods, masks, ignore=design.ignore) / workers
-
-    slow = heavy or "forest" in design.methods
-    return Task("compare", design, run, "Comparing", long=True, estimate=estimate if slow else None)
+def task_for(space: Workspace, design: Design) -> Task[Compared]:
+    table, heavy = space.table, design.is_heavy(space.table.frame)
+    return Task(
+        "compare",
+        design,
+        lambda: compare_file(table.file, table.source.name, design, workers=None if heavy else 1),
+        "Comparing",
+        long=True,
+        estimate=(lambda: design.expected_seconds(table.frame)) if heavy else None,
+    )
 
 
 def _choose_methods(space: Workspace, design: str) -> tuple[str, ...]:
-    labels: Sequence[str] = PRESETS[design].methods if design in PRESETS else FIRST_METHODS
+    usual = default_methods(space.table.schema).names
+    labels = PRESETS[design].methods if design in PRESETS else usual
     first = list(dict.fromkeys(label.partition("(")[0] for label in labels))
     key = f"{design if design in PRESETS else 'own'}.methods"
     names = controls.several(space, key, "Methods", [*METHODS], first, method_label, width=520)
@@ -145,9 +105,9 @@ def _axis_name(value: str) -> str:
 
 
 def _save_or_load(space: Workspace, design: Design) -> None:
-    table = space.table
+    file, name = space.table.file, space.table.source.name
     display.download(
-        "Save this experiment", lambda: design.experiment(table).to_toml(), "experiment.toml"
+        "Save this experiment", lambda: design.experiment(file, name).to_toml(), "experiment.toml"
     )
     note("The file repeats these scores here, or with: imputelab compare experiment.toml")
     st.file_uploader(
@@ -166,19 +126,17 @@ def _load(space: Workspace) -> None:
     try:
         saved = Experiment.from_toml(file.getvalue().decode(errors="replace"))
         table = _table_of(saved, space.table)
+        design = Design.of(saved, table.file)
     except InputError as cause:
         st.session_state["experiment_refusal"] = str(cause)
         return
     if table is not space.table:
         space.use(table)
-    ignore = tuple(map(str, saved.ignore))
-    target = None if saved.target is None else str(saved.target)
-    design = Design(saved.methods, saved.grid, saved.repeats, saved.seed, ignore, target)
     space.choices.update(experiment=design, design=FROM_FILE)
 
 
 def _table_of(saved: Experiment, table: Loaded) -> Loaded:
-    """The table in use, read as the experiment read it. Any other is refused."""
+    """The table in use, read as the experiment read it."""
     settings = settings_from(saved.reading)
     settings = replace(
         settings, categorical=settings.categorical or table.file.settings.categorical
@@ -187,7 +145,6 @@ def _table_of(saved: Experiment, table: Loaded) -> Loaded:
         try:
             table = replace(table.source, settings=settings).read().overruled_like(table)
         except InputError:
-            saved.checked(table.frame)  # says that it is another table, which is the real cause
+            Design.of(saved, table.file)  # says that it is another table, which is the real cause
             raise
-    saved.checked(table.frame)
     return table

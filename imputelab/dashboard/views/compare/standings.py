@@ -11,10 +11,10 @@ from evaluation.stats.paired import ALPHA
 from imputelab.charts import comparisons
 from imputelab.charts.style import method_label
 from imputelab.dashboard.state.workspace import Workspace
-from imputelab.dashboard.views.compare.experiment import Design, described
 from imputelab.dashboard.widgets import controls, display
 from imputelab.dashboard.widgets.text import finding, note, say
 from imputelab.files import frame_bytes
+from imputelab.workflows.compare import Compared, Design, described
 from imputers import METHODS
 from imputers.explaining.wording import count, number
 
@@ -30,15 +30,16 @@ class Shown:
     verdict: Verdict
 
 
-def announce(space: Workspace, design: Design, scores: pd.DataFrame) -> Shown | None:
+def announce(space: Workspace, result: Compared) -> Shown | None:
     """The verdict, on the metric chosen. None if there is nothing to draw."""
+    design, scores = result.design, result.scores
     left, right = st.columns([7, 3], gap="medium")
     with right.container(horizontal=True, vertical_alignment="bottom", gap="xsmall", wrap=False):
         metric = controls.select(
             space, "metric", "Judge by", [*METRICS], name=lambda key: METRICS[key].label
         )
         display.download("Scores", lambda: frame_bytes(scores, ".csv"), "scores.csv")
-    verdict = evaluation.verdict(scores, metric)
+    verdict = result.verdict(metric)
     with left.container(gap="xxsmall"):
         finding(verdict.sentence)
         note(f"{METRICS[metric].label}: {METRICS[metric].title.lower()}. {described(design)}")
@@ -198,7 +199,7 @@ def times(space: Workspace, shown: Shown) -> None:
     slowest = timings.loc[timings["seconds"].idxmax()]
     finding(
         f"The slowest, {method_label(slowest['method'])}, takes "
-        f"{number(1000 * slowest['seconds'], 3)} milliseconds of processor time for a fill."
+        f"{number(1000 * slowest['seconds'], 3)} milliseconds for a fill."
     )
     display.chart(comparisons.times(timings), "times")
     with st.expander("As a table"):

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from evaluation.comparison.runs import KEY, Bench, Key, Row, Task
+from evaluation.comparison.runs import KEY, Batch, Comparison, Key, Row
 from evaluation.scoring.metrics import METRICS
 
 DTYPES = {
@@ -24,20 +24,25 @@ DTYPES = {
     "seconds": "float64",
     "fallbacks": "int64",
     "fallback_causes": "str",
+    "cells": "Int64",
 }
 
 
-class Ledger:
-    def __init__(self, bench: Bench, repeats: int) -> None:
-        self.bench = bench
-        methods = tuple(range(len(bench.candidates)))
-        self.tasks = [
-            Task(combination, repeat, methods)
-            for combination in bench.grid.combinations
+# From this size, a run is long enough to be worth handing out, and saving, on its own.
+LARGE_CELLS = 100_000
+
+
+class RunLog:
+    def __init__(self, comparison: Comparison, repeats: int) -> None:
+        self.comparison = comparison
+        methods = tuple(range(len(comparison.candidates)))
+        self.batches = [
+            Batch(combination, repeat, methods)
+            for combination in comparison.grid.combinations
             for repeat in range(repeats)
         ]
         self.rows: dict[Key, Row | None] = {
-            bench.key(task, method): None for task in self.tasks for method in methods
+            comparison.key(batch, method): None for batch in self.batches for method in methods
         }
         self.left = len(self.rows)
         self.listener: Callable[[Row], None] | None = None
@@ -46,7 +51,6 @@ class Ledger:
     def share(self) -> float:
         return 1 - self.left / len(self.rows)
 
-    @property
     def stage(self) -> str:
         return f"Run {min(len(self.rows) - self.left + 1, len(self.rows)):,} of {len(self.rows):,}"
 
@@ -60,18 +64,16 @@ class Ledger:
                 if self.listener:
                     self.listener(row)
 
-    def lacks(self, task: Task, method: int) -> bool:
-        return self.rows[self.bench.key(task, method)] is None
-
-    def rest_of(self, task: Task) -> Task:
-        return replace(task, methods=tuple(m for m in task.methods if self.lacks(task, m)))
-
-    def pending(self, workers: int = 1) -> list[Task]:
+    def pending(self, workers: int) -> list[Batch]:
         """What is still to do: mask by mask, or run by run if masks are too few to share out."""
-        tasks = [task for task in map(self.rest_of, self.tasks) if task.methods]
-        if workers == 1 or len(tasks) >= 4 * workers:
-            return tasks
-        return [replace(task, methods=(method,)) for task in tasks for method in task.methods]
+        batches = [batch for batch in map(self._rest_of, self.batches) if batch.methods]
+        if len(batches) >= 4 * workers and self.comparison.frame.size < LARGE_CELLS:
+            return batches
+        return [replace(batch, methods=(m,)) for batch in batches for m in batch.methods]
 
     def table(self) -> pd.DataFrame:
         return pd.DataFrame(list(self.rows.values()), columns=list(DTYPES)).astype(DTYPES)
+
+    def _rest_of(self, batch: Batch) -> Batch:
+        lacking = (m for m in batch.methods if self.rows[self.comparison.key(batch, m)] is None)
+        return replace(batch, methods=tuple(lacking))
