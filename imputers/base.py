@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -15,17 +16,19 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from imputers import progress
 from imputers.card import Card
 from imputers.errors import InputError
-from imputers.explaining.explanation import BOUNDING, ROUNDING, Explanation, Reasons, Term
+from imputers.explaining.explanation import Explanation, Reasons
 from imputers.numerics.randomness import twins_of_last
 from imputers.numerics.threads import one_thread
 from imputers.results import Fill, Imputation
 from imputers.table.account import Account
 from imputers.table.cells import Cells, CellState
-from imputers.table.codecs import NumberColumn
-from imputers.table.encoding import Encoded, Encoding
+from imputers.table.encoding import Encoded
+from imputers.table.exclusions.far_out import find_far_out
 from imputers.table.frames import as_frame, is_frame, like_original
 from imputers.table.inference import schema_for
 from imputers.table.ordering import Ordering
+from imputers.table.rules import find_rules
+from imputers.table.rules.obeying.rule_set import RuleSet
 from imputers.table.schema import Schema
 
 Class = TypeVar("Class", bound=type)
@@ -83,9 +86,21 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC):
             del self.feature_names_in_
         self.seed_ = int(check_random_state(self.random_state).randint(2**31 - 1))
         schema = schema_for(frame, self.schema, **self._shorthands())
-        self.encoding_ = Encoding.learn(frame, schema, self.match_precision)
+        if self.schema is None and self.card.finds_rules and frame.columns.is_unique:
+            schema = schema.with_findings(find_far_out(frame, schema, schema.cells(frame)))
+            schema = find_rules(frame, schema)
+        self.rules_ = RuleSet.learn(
+            frame,
+            schema,
+            match_precision=self.match_precision,
+            rescale=not self.card.own_units,
+            draw_seed=self.seed_ if self._draws() else None,
+        )
+        self.encoding_ = self.rules_.encoding
         if self.encoding_.columns:
-            self._fit(self._encode(frame))
+            cells = self.encoding_.cells(frame)
+            self._fit(self._encode(frame, cells))
+            self._agree_on_keys(frame, cells)
         return self
 
     def transform(self, X: Any) -> Any:
@@ -105,21 +120,24 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC):
         """`transform`, with the cells filled, the cells left and every fallback taken."""
         frame = self._fitted_frame(X)
         cells = self.encoding_.cells(frame)
-        gaps = cells.gaps
-        rows = np.flatnonzero(gaps.any(axis=1))
-        if len(rows) and self._uses_other_rows():
-            rows = np.arange(len(frame))
-        encoded = self._encode(frame.iloc[rows], cells.take(rows))
+        rows = self._with_context(cells.gaps)
+        part, own = frame.iloc[rows], cells.take(rows)
+        encoded = self._encode(part, own)
         fill = self._fill(encoded) if len(rows) else Fill(encoded)
-        table = self.encoding_.decode(frame, gaps, rows, fill.table)
+        outcome = self.rules_.obey(part, own, fill.table)
+        computed = np.zeros(frame.shape, dtype=np.bool_)
+        cells.states[rows], computed[rows] = outcome.cells.states, outcome.computed
+        gaps = cells.gaps
+        table = self.encoding_.write(frame, gaps, rows, outcome.values)
         if isinstance(X, pd.DataFrame):
             table.columns = X.columns
         return Imputation(
             table=like_original(X, table, np.flatnonzero(gaps.any(axis=0))),
             filled=pd.DataFrame(gaps, table.index, table.columns),
+            computed=pd.DataFrame(computed, table.index, table.columns),
             left=table.isna(),
             cells=cells,
-            account=Account.of(self.encoding_.schema, cells),
+            account=Account.of(self.encoding_.schema, cells, computed),
             fallbacks={cause: int(count) for cause, count in fill.fallbacks.items() if count},
             notes=self._notes(cells),
         )
@@ -132,25 +150,43 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC):
             raise InputError(f"There is no row {row}; positions run from 0 to {len(frame) - 1}.")
         index = self.encoding_.index_of(column)
         target = self.encoding_.columns[index]
-        states = self.encoding_.cells(frame.iloc[: row + 1]).states[:, target.position]
-        gaps = states == CellState.GAP
-        if not gaps[row]:
-            state = CellState(states[row])
-            why = "has a value" if state is CellState.KNOWN else f"is left as it is ({state.words})"
-            raise InputError(f"Row {row} {why} in {column!r}; only a gap can be explained.")
+        cells = self.encoding_.cells(frame)
+        _check_gap(cells, row, target.position)
         if self._uses_other_rows():
-            reasons = self._explain_among(self._encode(frame), row, index)
+            part, own, place = frame, cells, row
+            encoded = self._encode(frame, cells)
         else:
-            encoded = self._encode(frame.iloc[[row]])
-            if getattr(self, "draw", False):
-                twins = twins_of_last(self._encode(frame.iloc[np.flatnonzero(gaps)]))
-                encoded = replace(encoded, twins_before=twins)
-            reasons = self._explain(encoded, index)
-        if isinstance(target, NumberColumn):
-            reasons, value = _with_finish(reasons, target)
-        else:
-            value = max(reasons.votes, key=lambda vote: vote.amount).label
+            part, own, place = frame.iloc[[row]], cells.take(np.array([row])), 0
+            rows = (
+                np.flatnonzero(cells.gaps[: row + 1, target.position]) if self._draws() else [row]
+            )
+            earlier = self._encode(frame.iloc[rows], cells.take(np.asarray(rows)))
+            encoded = replace(earlier.take(np.array([-1])), twins_before=twins_of_last(earlier))
+        outcome = self.rules_.obey(part, own, self._fill(encoded).table)
+        _check_gap(outcome.cells, place, target.position, shown=row)
+        reasons = None
+        if not outcome.is_decided(index, place):
+            among = self._uses_other_rows()
+            reasons = (
+                self._explain_among(encoded, row, index) if among else self._explain(encoded, index)
+            )
+        reasons, value = outcome.explained(index, place, reasons)
         return Explanation(**vars(reasons), column=column, value=value)
+
+    def _draws(self) -> bool:
+        return getattr(self, "draw", False)
+
+    def _with_context(self, wanted: NDArray[np.bool_]) -> NDArray[np.intp]:
+        """The positions of the rows that the method needs in order to fill the `wanted` cells."""
+        return np.flatnonzero(wanted.any(axis=1) | (wanted.any() and self._uses_other_rows()))
+
+    def _agree_on_keys(self, frame: pd.DataFrame, cells: Cells) -> None:
+        """A patient whose year of birth is in no row still gets the same one in all."""
+        if len(rows := self._with_context(self.rules_.unanswered(frame, cells)[:, None])):
+            part, own = frame.iloc[rows], cells.take(rows)
+            with progress.span(1.0, 1.0):
+                filled = self._fill(self._encode(part, own)).table
+            self.rules_ = self.rules_.agreeing(part, own, filled, self._draws())
 
     def _uses_other_rows(self) -> bool:
         schema = self.encoding_.schema
@@ -158,7 +194,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC):
         return self.card.uses_ordering and ordered and self.card.applies_to(schema)
 
     def _encode(self, frame: pd.DataFrame, cells: Cells | None = None) -> Encoded:
-        table = self.encoding_.encode(frame, cells)
+        table = self.rules_.prepare(frame, cells or self.encoding_.cells(frame))
         if not self._uses_other_rows():
             return table
         return replace(table, ordering=Ordering.of(frame, self.encoding_.schema))
@@ -226,14 +262,8 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC):
         return tags
 
 
-def _with_finish(reasons: Reasons, column: NumberColumn) -> tuple[Reasons, float]:
-    """Add the range and the rounding as terms, so that the sum is the value that was filled."""
-    estimate = sum(term.amount for term in reasons.terms)
-    bounded = min(max(estimate, column.low), column.high)
-    value = float(column.decode((estimate - column.centre) / column.scale))
-    finish = [
-        Term(BOUNDING, bounded - estimate),
-        Term(ROUNDING, value - bounded),
-    ]
-    terms = (*reasons.terms, *(term for term in finish if abs(term.amount) > 1e-12 * column.scale))
-    return replace(reasons, terms=terms), value
+def _check_gap(cells: Cells, row: int, position: int, shown: int | None = None) -> None:
+    if (state := CellState(cells.states[row, position])) is not CellState.GAP:
+        why = "has a value" if state is CellState.KNOWN else f"is left as it is ({state.words})"
+        where = f"Row {row if shown is None else shown} {why} in {cells.names[position]!r}"
+        raise InputError(f"{where}; only a gap can be explained.")

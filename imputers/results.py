@@ -24,6 +24,7 @@ class Imputation:
 
     table: Any  # a frame for a frame, an array for an array
     filled: pd.DataFrame  # True at the cells that were filled
+    computed: pd.DataFrame  # True at those of them that a rule decided, whatever the method
     left: pd.DataFrame  # True at the cells that are still blank
     cells: Cells  # what each cell was, and so why any was left
     account: Account

@@ -119,6 +119,7 @@ class Interpolate(AlongTime):
         label="Interpolate",
         title="A straight line in time",
         family="baseline",
+        own_units=True,
         complexity=4,
         idea="Join the known values on either side of a gap with a straight line.",
         steps=(
@@ -161,6 +162,7 @@ class LOCF(AlongTime):
         label="LOCF",
         title="Last observation carried forward",
         family="baseline",
+        own_units=True,
         complexity=3,
         idea="Assume that nothing has changed since the last known value.",
         steps=("Put each group's rows in order of time.", "Repeat the last known value."),
@@ -196,6 +198,7 @@ class GroupMean(Mean):
         label="Group mean",
         title="The group's mean, or mode",
         family="baseline",
+        own_units=True,
         complexity=2,
         idea="Give every gap the mean, or the commonest category, of its own group.",
         steps=("Average each column within each group.", "Put that value in the group's gaps."),

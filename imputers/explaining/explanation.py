@@ -78,6 +78,7 @@ class Reasons:
     layers: tuple[Layer, ...] = ()
     plausible: Floats | None = None  # draws of a number
     fallback: str | None = None
+    rule: str | None = None  # the rule that decided or moved the value
 
 
 @dataclass(frozen=True, kw_only=True)

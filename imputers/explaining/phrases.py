@@ -11,7 +11,7 @@ from imputers.table.codecs import Floats, NumberColumn
 
 def useful_decimals(column: NumberColumn) -> int:
     """Enough decimals for a hundredth of the column's spread."""
-    return max(0, 2 - floor(log10(column.scale)))
+    return max(0, 2 - floor(log10(column.unit_at(column.low))))
 
 
 def spell(column: NumberColumn, value: float, exact: bool = False) -> str:
@@ -27,11 +27,9 @@ def regression_terms(
 ) -> tuple[Term, ...]:
     """A regression in units. `parts` has the mean at `index`, and NaN for the columns not used."""
     target = columns[index]
-    moves = [
-        Term(column.name, float(part * target.scale))
-        for column, part in zip(columns, parts, strict=True)
-        if column is not target and not np.isnan(part)
-    ]
+    used = [place for place in np.flatnonzero(~np.isnan(parts)).tolist() if place != index]
+    amounts = target.moves_in_units(parts[index], parts[used])
+    moves = map(Term, (columns[place].name for place in used), amounts)
     return (Term(start, float(target.to_units(parts[index]))), *moves)
 
 

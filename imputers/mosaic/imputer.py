@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from imputers import progress
@@ -19,7 +18,13 @@ from imputers.explaining.explanation import Reasons
 from imputers.mosaic.draws import Step, best_guesses, draws, put
 from imputers.mosaic.model import Model
 from imputers.mosaic.reasons import reasons_for
-from imputers.mosaic.uncertainty import Cells, check_levels, coverage_table, uncertainty_table
+from imputers.mosaic.uncertainty import (
+    Batch,
+    Forecasts,
+    check_levels,
+    coverage_table,
+    uncertainty_table,
+)
 from imputers.numerics.randomness import row_seeds
 from imputers.numerics.threads import one_thread
 from imputers.results import Fill
@@ -45,6 +50,7 @@ class Mosaic(Imputer):
         ),
         fails="When a value is missing because of what it is, or lies outside the observed range.",
         source="ImputeLab's own method, not from the papers.",
+        finds_rules=True,
         intervals=True,
         proper_draws=True,
         settings=(
@@ -67,7 +73,7 @@ class Mosaic(Imputer):
         `doubt` is the expected error as a share of that of the column's mean or mode.
         """
         check_levels([level])
-        return uncertainty_table(self._cells(self._fitted_frame(X)), level)
+        return uncertainty_table(self._forecasts(self._fitted_frame(X)), level)
 
     @one_thread()
     def coverage(self, X: Any, truth: Any, levels: Sequence[float] = LEVELS) -> pd.DataFrame:
@@ -81,7 +87,7 @@ class Mosaic(Imputer):
             raise InputError(
                 f"The table has {len(frame):,} rows and the truth {len(known):,}; give the same."
             )
-        return coverage_table(self._cells(frame), known, levels)
+        return coverage_table(self._forecasts(frame), known, levels)
 
     def _fit(self, table: Encoded) -> None:
         self.model_ = Model(table, self.seed_)
@@ -107,24 +113,19 @@ class Mosaic(Imputer):
                 progress.report(block.start / len(table))
                 yield index, rows + block.start, forecast, values
 
-    def _cells(self, frame: pd.DataFrame) -> Iterator[Cells]:
-        columns = self.encoding_.columns
-        gaps = self.encoding_.cells(frame).gaps[:, [column.position for column in columns]]
-        if not len(incomplete := np.flatnonzero(gaps.any(axis=1))):
-            return
-        table = self.encoding_.encode(frame.iloc[incomplete])
-        drawn = None
-        if self.draw:
-            with progress.span(0.0, 0.7):
-                filled = self._fill(table).table
-            drawn = np.hstack([filled.numbers, filled.codes])
-        with progress.span(0.7 if self.draw else 0.0, 1.0):
-            for index, rows, forecast, best in self._steps(table, draw=False):
-                # An infinity or an unseen label is unknown to the model, but is no gap.
-                gap = gaps[incomplete[rows], index]
-                values = best if drawn is None else drawn[rows, index]
-                fitted, size = self.model_.columns[index], forecast.size
-                yield Cells(
-                    *(columns[index], fitted, incomplete[rows[gap]]),
-                    *(values[gap], forecast.blend[gap], size[gap]),
-                )
+    def _forecasts(self, frame: pd.DataFrame) -> Forecasts:
+        cells = self.encoding_.cells(frame)
+        rows = self._with_context(cells.gaps)
+        part, cells = frame.iloc[rows], cells.take(rows)
+        table = self._encode(part, cells)
+        guessed, batches = table.copy(), []
+        with progress.span(0.0, 0.3 if self.draw else 1.0):
+            for index, own, forecast, values in self._steps(table, draw=False) if len(rows) else ():
+                put(guessed, index, own, values)
+                fitted = self.model_.columns[index]
+                batches.append(Batch(index, fitted, own, forecast.blend, forecast.size))
+        best = filled = self.rules_.obey(part, cells, guessed)
+        if self.draw and len(rows):
+            with progress.span(0.3, 1.0):
+                filled = self.rules_.obey(part, cells, self._fill(table).table)
+        return Forecasts(rows, batches, best, filled)

@@ -40,14 +40,18 @@ def reasons_for(
         layers = tuple(Layer(name, column.labels[each.argmax()]) for name, each in said.items())
         return Reasons(summary=f"{blend} {verdict}", votes=votes, layers=layers, donors=donors)
 
-    terms = [Term(LAYERS[-1], float(column.to_units(fitted.level[0])))]
-    for name in list(said)[:-1]:
-        pull = weights[name] * (said[name][0] - fitted.level[0]) * column.scale
-        terms.append(Term(f"{name} (weight {weights[name]:.0%})", float(pull)))
+    pulls = {
+        f"{name} (weight {weights[name]:.0%})": weights[name] * (said[name][0] - fitted.level[0])
+        for name in list(said)[:-1]
+    }
     verdict = "Each pulls the value away from the average by its weight."
     if drawn is not None:
-        terms.append(Term("random draw", float(drawn - forecast.blend[0, 0]) * column.scale))
+        pulls["random draw"] = drawn - forecast.blend[0, 0]
         verdict += " A random error, like those made on known cells, is added."
+    terms = [
+        Term(LAYERS[-1], float(column.to_units(fitted.level[0]))),
+        *map(Term, pulls, column.moves_in_units(fitted.level[0], list(pulls.values()))),
+    ]
     evenly = (np.arange(PLAUSIBLE) + 0.5) / PLAUSIBLE
     return Reasons(
         summary=f"{blend} {verdict}",

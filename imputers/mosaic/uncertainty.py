@@ -1,54 +1,89 @@
 """Intervals and probabilities as tables, in the user's units and labels."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 from imputers.errors import InputError
 from imputers.mosaic.column import ColumnModel
 from imputers.mosaic.model import Rows
 from imputers.table.codecs import CategoryColumn, Floats, NumberColumn
 from imputers.table.frames import as_floats
+from imputers.table.rules.obeying.outcome import Outcome
+from imputers.table.schema import ColumnSchema
 
 COLUMNS = ["row", "column", "value", "lower", "upper", "probability", "doubt"]
 CHANCE_BINS = (0.2, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 
 
 @dataclass(frozen=True)
-class Cells:
-    """Some filled cells of one column, on the encoded scale."""
+class Batch:
+    """The forecast for some unknown cells of one column, on the encoded scale."""
 
-    column: NumberColumn | CategoryColumn
+    index: int
     fitted: ColumnModel
     rows: Rows
-    filled: Floats
     blend: Floats
     size: Floats
 
-    def chances(self) -> Floats:
-        return self.blend[np.arange(len(self.rows)), self.filled.astype(np.intp)]
-
-    def values(self) -> np.ndarray:
-        if isinstance(self.column, CategoryColumn):
-            return self.column.decode(self.filled.astype(np.intp))
-        return self.column.decode(self.filled)
-
-    def interval(self, column: NumberColumn, level: float) -> tuple[Floats, Floats]:
+    def interval(self, column: NumberColumn, stated: ColumnSchema, level: float) -> Floats:
         guess, (below, above) = self.blend[:, 0], self.fitted.errors.reach(level)
-        lower, upper = column.to_units([guess - below * self.size, guess + above * self.size])
-        if column.decimals is not None:
-            # No true value lies between a bound and the next step inwards.
-            step = 10.0**column.decimals
-            lower, upper = np.ceil(lower * step) / step + 0.0, np.floor(upper * step) / step
+        ends = column.to_units([guess - below * self.size, guess + above * self.size])
         # A new value lies outside the range of n others 2 times in n + 1.
         if 2 / (len(self.fitted.slots) + 1) <= (1 - level) / 5 or column.low == column.high:
-            lower, upper = lower.clip(column.low), upper.clip(None, column.high)
-        elif column.low >= 0:
-            lower = lower.clip(0)
-        best = column.decode(guess)
-        return np.minimum(lower, best), np.maximum(upper, best)
+            return ends.clip(column.low, column.high)
+        return ends.clip(0) if column.low >= 0 and stated.kind != "angle" else ends
+
+
+@dataclass(frozen=True)
+class Lines:
+    """Some filled cells of one column, in the user's units. Categories are codes."""
+
+    column: NumberColumn | CategoryColumn
+    rows: Rows
+    values: Floats
+    lower: Floats | float = np.nan
+    upper: Floats | float = np.nan
+    chances: Floats | float = np.nan
+    doubt: Floats | float = 0.0
+
+
+@dataclass(frozen=True)
+class Forecasts:
+    """All that Mosaic and the rules say of a table's gaps."""
+
+    rows: Rows  # the table's rows, among which batches and outcomes count theirs
+    batches: list[Batch]
+    best: Outcome
+    filled: Outcome  # the same, unless values are drawn
+
+    def lines(self, level: float) -> Iterator[Lines]:
+        encoding = self.best.encoding
+        for batch in self.batches:
+            # An infinity or an unseen label is unknown to the model, but is no gap.
+            index, gaps = batch.index, self.filled.gaps(batch.index, batch.rows)
+            column, rows, fitted = encoding.columns[index], batch.rows[gaps], batch.fitted
+            lines = Lines(column, self.rows[rows], self.filled.values(index, rows))
+            if isinstance(column, NumberColumn):
+                ends = batch.interval(column, encoding.schema.columns[column.position], level)
+                lower, upper = self.best.interval(index, rows, *ends[:, gaps])
+                doubt = fitted.errors.deviation(batch.size[gaps])
+                yield replace(lines, lower=lower, upper=upper, doubt=doubt)
+            else:
+                chances = batch.blend[gaps, lines.values.astype(np.intp)]
+                doubt = np.sqrt((1 - chances).clip(0) / max(1 - fitted.level.max(), 1e-6))
+                yield replace(lines, chances=chances, doubt=doubt)
+        for index, rows, lower, upper in self.filled.decided(level):
+            column = encoding.columns[index]
+            lines = Lines(column, self.rows[rows], self.filled.values(index, rows))
+            if isinstance(column, NumberColumn):
+                width = 2 * ndtri((1 + level) / 2) * column.unit_at(lines.values)
+                yield replace(lines, lower=lower, upper=upper, doubt=(upper - lower) / width)
+            else:
+                yield replace(lines, chances=1.0)
 
 
 def check_levels(levels: Iterable[float]) -> None:
@@ -57,22 +92,23 @@ def check_levels(levels: Iterable[float]) -> None:
             raise InputError(f"A level must lie between 0 and 1, such as 0.9, not {level!r}.")
 
 
-def uncertainty_table(batches: Iterable[Cells], level: float) -> pd.DataFrame:
+def uncertainty_table(forecasts: Forecasts, level: float) -> pd.DataFrame:
     parts = []
-    for cells in batches:
-        column, fitted = cells.column, cells.fitted
-        lower = upper = chances = np.full(len(cells.rows), np.nan)
-        if isinstance(column, NumberColumn):
-            (lower, upper), doubt = (
-                cells.interval(column, level),
-                fitted.errors.deviation(cells.size),
-            )
-        else:
-            chances = cells.chances()
-            doubt = np.sqrt((1 - chances).clip(0) / max(1 - fitted.level.max(), 1e-6))
-        names = pd.Series([column.name] * len(cells.rows), dtype=object)
-        values = pd.Series(cells.values(), dtype=object)
-        fields = cells.rows, names, values, lower, upper, chances, doubt
+    for lines in forecasts.lines(level):
+        column, values = lines.column, lines.values
+        names = pd.Series([column.name] * len(values), dtype=object)
+        shown = (
+            values if isinstance(column, NumberColumn) else column.decode(values.astype(np.intp))
+        )
+        fields = (
+            lines.rows,
+            names,
+            pd.Series(shown, dtype=object),
+            lines.lower,
+            lines.upper,
+            lines.chances,
+            lines.doubt,
+        )
         parts.append(pd.DataFrame(dict(zip(COLUMNS, fields, strict=True)), copy=False))
         parts[-1]["position"] = column.position
     if not parts:
@@ -82,25 +118,23 @@ def uncertainty_table(batches: Iterable[Cells], level: float) -> pd.DataFrame:
 
 
 def coverage_table(
-    batches: Iterable[Cells], truth: pd.DataFrame, levels: Sequence[float]
+    forecasts: Forecasts, truth: pd.DataFrame, levels: Sequence[float]
 ) -> pd.DataFrame:
     # Sums of promises, of hits and of cells: for each level, then for each bin of probability.
     sums = np.zeros((3, len(levels) + len(CHANCE_BINS) + 1))
-    for cells in batches:
-        true = truth.iloc[cells.rows, cells.column.position]
-        known = true.notna().to_numpy()
-        if isinstance(cells.column, NumberColumn):
-            values, count = as_floats(true), known.sum()
-            slack = 1e-6 * cells.column.scale  # single precision spells 0.1 a little differently
-            for place, level in enumerate(levels):
-                lower, upper = cells.interval(cells.column, level)
-                hits = np.sum((lower - slack <= values) & (values <= upper + slack))
-                sums[:, place] += level * count, hits, count
-        else:
-            chances, right = cells.chances()[known], cells.column.encode(true) == cells.filled
-            places = len(levels) + np.digitize(chances, CHANCE_BINS)
-            for total, amounts in zip(sums, (chances, right[known], 1), strict=True):
-                np.add.at(total, places, amounts)
+    for place, level in enumerate(levels):
+        for lines in forecasts.lines(level):
+            column, true = lines.column, truth.iloc[lines.rows, lines.column.position]
+            known = true.notna().to_numpy()
+            if isinstance(column, NumberColumn):
+                hits = column.covers(lines.lower, lines.upper, as_floats(true))
+                sums[:, place] += level * known.sum(), hits.sum(), known.sum()
+            elif place == 0:
+                chances = np.broadcast_to(lines.chances, len(known))[known]
+                right = column.encode(true) == lines.values
+                places = len(levels) + np.digitize(chances, CHANCE_BINS)
+                for total, amounts in zip(sums, (chances, right[known], 1), strict=True):
+                    np.add.at(total, places, amounts)
     used = np.flatnonzero(sums[2])
     promised, achieved, count = sums[:, used]
     return pd.DataFrame(

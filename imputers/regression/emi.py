@@ -100,7 +100,8 @@ class EMI(NumbersFirst):
         if not self.draw or index >= row.n_numbers:
             return reasons
         column = self.encoding_.numbers[index]
-        residual = float(self._residuals(row)[0, index] * column.scale)
+        expected = self._fill_numbers(on_grid(row).numbers)[0, index]
+        (residual,) = column.moves_in_units(expected, self._residuals(row)[:, index])
         return replace(
             reasons,
             summary=f"{reasons.summary} A random draw adds {spell(column, residual)}.",

@@ -22,6 +22,8 @@ MOST_DECIMALS = 12  # not counting the zeros that lead every value of a column i
 
 @dataclass(frozen=True)
 class NumberColumn:
+    """A column of numbers. A method sees it standardised, and perhaps on another scale."""
+
     name: Hashable
     position: int
     centre: float
@@ -29,6 +31,8 @@ class NumberColumn:
     low: float
     high: float
     decimals: int | None  # None leaves fills unrounded
+    choices: tuple[float, ...] = ()  # if there are any, a fill is one of them
+    least: float = 0.0  # a fill between 0 and this becomes one of the two
 
     @classmethod
     def learn(cls, column: pd.Series, position: int, match_precision: bool) -> Self:
@@ -46,25 +50,78 @@ class NumberColumn:
             decimals = observed_decimals(values, tolerance=2e-7 if single else 1e-15)
         return cls(column.name, position, float(centre), float(scale), low, high, decimals)
 
+    def read(self, column: pd.Series) -> Floats:
+        return _numbers(column)
+
     def encode(self, column: pd.Series) -> Floats:
         values = _numbers(column)
-        return np.where(np.isfinite(values), (values - self.centre) / self.scale, np.nan)
+        return self.from_units(np.where(np.isfinite(values), values, np.nan))
+
+    def from_units(self, values: ArrayLike) -> Floats:
+        return (np.asarray(values, dtype=np.float64) - self.centre) / self.scale
 
     def to_units(self, scaled: ArrayLike) -> Floats:
         return np.asarray(scaled, dtype=np.float64) * self.scale + self.centre
 
-    def decode(self, scaled: ArrayLike) -> Floats:
-        """Fills as the user gets them: in units, rounded, inside the observed range."""
-        values = self.to_units(scaled)
-        if self.decimals is not None:
-            values = np.round(values, self.decimals) + 0.0  # no negative zero
-        return np.clip(values, self.low, self.high)
+    def unit_at(self, values: ArrayLike) -> Floats:
+        """How much a method's 1 is in the column's units, near these values."""
+        return np.full(np.shape(values), self.scale)
 
-    def fill(self, column: pd.Series, rows: NDArray[np.intp], scaled: Floats) -> pd.Series:
-        values = self.decode(scaled)
+    def moves_in_units(self, start: float, moves: ArrayLike) -> list[float]:
+        """What each of a method's moves, made in turn from `start`, adds in the column's units."""
+        return (np.asarray(moves, dtype=np.float64) * self.scale).tolist()
+
+    def decode(self, scaled: ArrayLike) -> Floats:
+        """Fills as the user gets them: in units, inside the range, and possible."""
+        return self.finished(self.bounded(scaled))
+
+    def bounded(self, scaled: ArrayLike) -> Floats:
+        return np.clip(self.to_units(scaled), self.low, self.high)
+
+    def finished(self, values: Floats) -> Floats:
+        # Single precision leaves the range's ends a little off the rounded values.
+        return np.clip(self.nearest(values), self.low, self.high)
+
+    def rounded(self, values: ArrayLike) -> Floats:
+        values = np.asarray(values, dtype=np.float64)
+        return values if self.decimals is None else np.round(values, self.decimals) + 0.0
+
+    def nearest(self, values: Floats) -> Floats:
+        """The nearest values that the column could hold, whatever its range."""
+        if not (self.choices or self.least):
+            return self.rounded(values)
+        above, below = self.at_least(values), self.at_most(values)
+        return np.where(above - values < values - below, above, below)
+
+    def at_least(self, values: Floats) -> Floats:
+        """The first value that the column could hold, from each of these upwards."""
+        if self.choices:
+            return np.append(self.choices, np.inf)[np.searchsorted(self.choices, values)]
+        values = -self._round_down(-values) + 0.0
+        return np.where((values > 0) & (values < self.least), self.least, values)
+
+    def at_most(self, values: Floats) -> Floats:
+        """The first value that the column could hold, from each of these downwards."""
+        if self.choices:
+            return np.append(-np.inf, self.choices)[np.searchsorted(self.choices, values, "right")]
+        values = self._round_down(values)
+        return np.where((values > 0) & (values < self.least), 0.0, values)
+
+    def covers(self, lower: ArrayLike, upper: ArrayLike, values: Floats) -> NDArray[np.bool_]:
+        """Whether each interval holds its value."""
+        slack = 1e-6 * self.unit_at(values)  # single precision spells 0.1 a little differently
+        return (lower - slack <= values) & (values <= upper + slack)  # type: ignore[operator]
+
+    def fill(self, column: pd.Series, rows: NDArray[np.intp], values: Floats) -> pd.Series:
         if types.is_integer_dtype(column):
             values = np.round(values)
         return _with_cells(column, rows, _as_decimals(values, column) or values)
+
+    def _round_down(self, values: Floats) -> Floats:
+        if self.decimals is None:
+            return values
+        step, nearest = 10.0**-self.decimals, self.rounded(values)
+        return np.where(nearest > values + 1e-6 * step, self.rounded(nearest - step), nearest)
 
 
 @dataclass(frozen=True)
@@ -96,8 +153,8 @@ class CategoryColumn:
     def decode(self, codes: ArrayLike) -> NDArray[np.object_]:
         return np.fromiter(self.labels, dtype=object)[np.asarray(codes)]
 
-    def fill(self, column: pd.Series, rows: NDArray[np.intp], codes: Codes) -> pd.Series:
-        labels = pd.Series(self.decode(codes), dtype=object)
+    def fill(self, column: pd.Series, rows: NDArray[np.intp], codes: NDArray[Any]) -> pd.Series:
+        labels = pd.Series(self.decode(codes.astype(np.intp)), dtype=object)
         if len(rows) == len(column) and types.is_float_dtype(column):
             # pandas calls a column of nothing but gaps float, whatever it stands for.
             column = column.astype(object).astype(self.dtype)

@@ -1,6 +1,6 @@
 """A table as the methods see it, and the way there and back."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -132,11 +132,26 @@ class Encoding:
         self, frame: pd.DataFrame, gaps: NDArray[np.bool_], rows: NDArray[np.intp], filled: Encoded
     ) -> pd.DataFrame:
         """A copy of `frame` with its `gaps` taken from `filled`, which holds the given rows."""
+
+        def values(index: int, places: NDArray[np.intp]) -> NDArray[Any]:
+            column, own = self.columns[index], filled.column(index)[places]
+            return column.decode(own) if isinstance(column, NumberColumn) else own
+
+        return self.write(frame, gaps, rows, values)
+
+    def write(
+        self,
+        frame: pd.DataFrame,
+        gaps: NDArray[np.bool_],
+        rows: NDArray[np.intp],
+        values: Callable[[int, NDArray[np.intp]], NDArray[Any]],
+    ) -> pd.DataFrame:
+        """Likewise from `values`, which gives a column's numbers or codes at places in `rows`."""
         result = frame.copy()
-        fills: list[NDArray[Any]] = [*filled.numbers.T, *filled.codes.T]
-        for column, values in zip(self.columns, fills, strict=True):
-            wanted = gaps[rows, column.position]
-            if wanted.any():
+        for index, column in enumerate(self.columns):
+            if len(places := np.flatnonzero(gaps[rows, column.position])):
                 cells = frame.iloc[:, column.position]
-                result.isetitem(column.position, column.fill(cells, rows[wanted], values[wanted]))
+                result.isetitem(
+                    column.position, column.fill(cells, rows[places], values(index, places))
+                )
         return result

@@ -21,7 +21,7 @@ from imputers.numerics.randomness import sample_rows
 from imputers.regression.base import NumbersFirst
 from imputers.regression.emi import EMI, whole_table_normal
 from imputers.results import Fill
-from imputers.table.codecs import Floats
+from imputers.table.codecs import Floats, NumberColumn
 from imputers.table.encoding import Encoded
 from imputers.trees.account import account_for
 from imputers.trees.describe import view_of
@@ -186,9 +186,11 @@ class TreeImputer(Imputer):
             raise InputError(f"{self.card.label} grew no tree ({self._without_trees()}).")
         part, cells, guessed = frame.iloc[self.rows_].set_axis(self.rows_), {}, {}
         for index, column in sorted(enumerate(self.encoding_.columns), key=lambda c: c[1].position):
-            guessed[column.name] = gaps = segmenter.unknown[:, index]
-            values, rows = segmenter.rows.column(index), np.flatnonzero(gaps)
-            cells[column.name] = column.fill(part.iloc[:, column.position], rows, values[rows])
+            own = part.iloc[:, column.position]
+            guessed[column.name] = gaps = segmenter.unknown[:, index] | own.isna().to_numpy()
+            values = segmenter.rows.column(index)[gaps]
+            values = column.decode(values) if isinstance(column, NumberColumn) else values
+            cells[column.name] = column.fill(own, np.flatnonzero(gaps), values)
         return pd.DataFrame(cells).sort_index(), pd.DataFrame(guessed, self.rows_).sort_index()
 
     def tree(self, column: Hashable) -> TreeView:

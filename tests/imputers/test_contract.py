@@ -212,9 +212,12 @@ def test_an_explanation_adds_up_to_the_fill(make, columns):
         if isinstance(value, str):
             assert why.value == value
             assert sum(vote.amount for vote in why.votes) == pytest.approx(1)
+            assert max(why.votes, key=lambda vote: vote.amount).label == value
         else:
             assert why.value == pytest.approx(value, rel=1e-9)
             assert sum(term.amount for term in why.terms) == pytest.approx(value, rel=1e-9)
+            rounding = sum(term.amount for term in why.terms if term.label == "rounding")
+            assert abs(rounding) <= (0.05 if why.column == "age" else 0) + 1e-6
 
 
 @pytest.mark.parametrize("name", [name for name in METHODS if hasattr(METHODS[name], "draw")])

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -11,12 +11,19 @@ import numpy as np
 from imputers.errors import InputError
 from imputers.table.codecs import Floats
 
-LONGEST, DEEPEST = 20_000, 300
+LONGEST, DEEPEST = 20_000, 250
 _SIGNS = str.maketrans({"×": "*", "·": "*", "÷": "/", "−": "-", "≤": "<=", "≥": ">="})
 _POWERS = {"^": "**", "²": "**2", "³": "**3"}
 _OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "^"}
 _RELATIONS = {ast.Eq: "=", ast.LtE: "<=", ast.GtE: ">="}
 _APPLY = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "^": np.power}
+_SLOPES: dict[str, Callable[[Floats, Floats], tuple[Floats | float, Floats | float]]] = {
+    "+": lambda a, b: (1.0, 1.0),
+    "-": lambda a, b: (1.0, -1.0),
+    "*": lambda a, b: (b, a),
+    "/": lambda a, b: (1 / b, -a / b**2),
+    "^": lambda a, b: (b * a ** (b - 1), a**b * np.log(a)),
+}
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _HOW = "Write it with numbers, columns, + - * / ^, brackets and one of =, <= and >="
 
@@ -38,14 +45,38 @@ class Node:
         return np.full(len(columns), self.number) if self.place is None else columns[:, self.place]
 
     def slopes(self, columns: Floats) -> Floats:
-        """The derivative by each column, by a step along the imaginary axis, which is exact."""
-        slopes, moved = np.zeros(columns.shape), columns.astype(np.complex128)
-        for place in set(self.places):
-            step = 1e-20 * np.where(columns[:, place] == 0, 1, np.abs(columns[:, place]))
-            moved[:, place] += 1j * step
-            slopes[:, place] = self.value(moved).imag / step  # type: ignore[arg-type]
-            moved[:, place] = columns[:, place]
+        """The derivative by each column, as rows × places."""
+        values: dict[int, Floats] = {}
+        slopes, pending = np.zeros(columns.shape), [(self, np.ones(len(columns)))]
+        self._record(columns, values)
+        while pending:
+            node, outer = pending.pop()
+            if node.place is not None:
+                slopes[:, node.place] += outer
+            elif node.places:
+                inner = _SLOPES[node.operator](*(values[id(each)] for each in node.operands))
+                pending += [(n, outer * s) for n, s in zip(node.operands, inner, strict=True)]
         return slopes
+
+    @property
+    def linear(self) -> bool:
+        """Whether it is a weighted sum of columns."""
+        if not (self.operands and self.places):
+            return True
+        left, right = self.operands
+        weighted = {"*": not (left.places and right.places), "/": not right.places, "^": False}
+        return weighted.get(self.operator, True) and left.linear and right.linear
+
+    def raises(self, place: int) -> bool:
+        """Whether the column stands in a power, which may hide its sign."""
+        return place in self.places and (
+            self.operator == "^" or any(node.raises(place) for node in self.operands)
+        )
+
+    def _record(self, columns: Floats, values: dict[int, Floats]) -> Floats:
+        below = [node._record(columns, values) for node in self.operands]
+        values[id(self)] = _APPLY[self.operator](*below) if below else self.value(columns)
+        return values[id(self)]
 
     def solved(self, place: int, columns: Floats) -> Floats:
         """The value that a column, mentioned once, needs for the expression to be 0."""

@@ -103,7 +103,10 @@ def parse_rule(text: str, columns: Iterable[Hashable]) -> Formula:
 
 def step_of(values: Floats) -> float:
     """The unit of a column's last digit; 0 if it is not rounded."""
-    decimals = observed_decimals(values[~np.isnan(values)])
+    values = values[~np.isnan(values)]
+    with np.errstate(over="ignore"):
+        single = np.array_equal(values[:1000], values[:1000].astype(np.float32))
+    decimals = observed_decimals(values, tolerance=2e-7 if single else 1e-15)
     return 0.0 if decimals is None else 10.0**-decimals
 
 

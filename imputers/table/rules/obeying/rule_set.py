@@ -1,0 +1,230 @@
+"""A schema's rules, as learnt from one table and applied around any method."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from imputers.table.cells import Cells, CellState, Mask
+from imputers.table.codecs import NumberColumn
+from imputers.table.encoding import Encoded, Encoding
+from imputers.table.exclusions.by_design import NotApplicable
+from imputers.table.rules.base import Rule
+from imputers.table.rules.formulas import Formula
+from imputers.table.rules.groups import FixedBy, OneHot
+from imputers.table.rules.obeying.censoring import Censoring
+from imputers.table.rules.obeying.formulas import Formulas
+from imputers.table.rules.obeying.gates import Gate, cells_made_moot
+from imputers.table.rules.obeying.groups import Lookup, OneHotGroup
+from imputers.table.rules.obeying.outcome import Outcome
+from imputers.table.rules.obeying.scales import shaped
+from imputers.table.rules.obeying.sheet import Enforcer, Sheet, finished, values_of
+from imputers.table.schema import IGNORED, ColumnSchema, Schema
+
+
+@dataclass(frozen=True)
+class RuleSet:
+    """Before a method runs, `prepare` gives it what rules decide; after it, `obey` mends its fills.
+
+    Both treat each row on its own.
+    """
+
+    encoding: Encoding  # with the scales, ranges and possible values of the rules
+    censoring: Censoring
+    enforcers: list[Enforcer] = field(default_factory=list)  # in the order in which they adjust
+
+    @classmethod
+    def learn(
+        cls,
+        frame: pd.DataFrame,
+        schema: Schema,
+        *,
+        match_precision: bool = True,
+        rescale: bool = True,
+        draw_seed: int | None = None,
+    ) -> Self:
+        """`rescale` allows logarithms. With a `draw_seed`, censored cells are drawn."""
+        encoding = Encoding.learn(frame, schema, match_precision)
+        if not (schema.findings or any(map(_is_shaped, schema.columns))):
+            return cls(encoding, Censoring())
+        known = encoding.cells(frame).known
+        censoring = Censoring.learn(frame, known, encoding, draw_seed)
+        stand_ins = censoring.stand_ins(frame, known)
+        named = {rule.columns[0] for rule in schema.active(Rule)}
+        numbers = list(encoding.numbers)
+        for index, column in enumerate(numbers):
+            if column.name in named or index in stand_ins or _is_shaped(schema[column.name]):
+                values = values_of(column, frame, known)
+                if index in stand_ins:
+                    values[stand_ins[index][0].rows] = stand_ins[index][1]
+                numbers[index] = shaped(
+                    column,
+                    values[~np.isnan(values)],
+                    schema,
+                    match_precision=match_precision,
+                    rescale=rescale,
+                )
+        encoding = replace(encoding, numbers=tuple(numbers))
+        return cls(encoding, censoring, list(_enforcers(frame, known, encoding)))
+
+    @property
+    def indices(self) -> list[int]:
+        """The method's columns whose fills can depend on a rule and on the rest of their row."""
+        tied = (index for enforcer in self.enforcers for index in enforcer.indices)
+        return sorted({*tied, *self.censoring.fits})
+
+    def prepare(self, frame: pd.DataFrame, cells: Cells) -> Encoded:
+        """The encoded table. Censored cells and those that their row decides count as known."""
+        table = self.encoding.encode(frame, cells)
+        if not self.indices:
+            return table
+        sheet = self._deduced(frame, cells)
+        for index, (limits, values) in self.censoring.stand_ins(frame, sheet.known).items():
+            sheet.values[index][limits.rows] = values
+        for index, values in sheet.values.items():
+            new = ~table.known(index) & ~np.isnan(values)
+            if index < table.n_numbers:
+                values = self.encoding.numbers[index].from_units(values)
+            table.column(index)[new] = values[new]
+        return table
+
+    def obey(self, frame: pd.DataFrame, cells: Cells, filled: Encoded) -> Outcome:
+        """What each gap of `frame` gets, given a method's fills for the prepared table."""
+        sheet = self._deduced(frame, cells, filled)
+        computed = self._settled(sheet, cells)
+        self.censoring.settle(sheet)
+        given = replace(sheet, open={index: own.copy() for index, own in sheet.open.items()})
+        for enforcer in self.enforcers:
+            enforcer.adjust(sheet)
+            self._deduce(sheet)
+        for index, own in sheet.open.items():
+            rows = np.flatnonzero(own)
+            values = finished(self.encoding.columns[index], sheet.guesses[index][rows])
+            sheet.settle(index, rows, values)
+        moot = cells_made_moot(sheet, cells, self.encoding)
+        states = np.where(moot, np.int8(CellState.NOT_APPLICABLE), cells.states)
+        return Outcome(
+            encoding=self.encoding,
+            filled=filled,
+            cells=Cells(states, cells.names),
+            computed=computed & ~moot,
+            sheet=given,
+            formulas=next((each for each in self.enforcers if isinstance(each, Formulas)), None),
+            censoring=self.censoring,
+        )
+
+    def computed(self, frame: pd.DataFrame, cells: Cells) -> Mask:
+        """The gaps that the rest of their row decides."""
+        return self._settled(self._deduced(frame, cells), cells)
+
+    def unanswered(self, frame: pd.DataFrame, cells: Cells) -> Mask:
+        """The rows with a gap that its key would fix, if any row of that key had a value."""
+        lookups = [each for each in self.enforcers if isinstance(each, Lookup)]
+        if not lookups:
+            return np.zeros(len(frame), dtype=np.bool_)
+        sheet = self._deduced(frame, cells)
+        return np.any([lookup.unanswered(sheet) for lookup in lookups], axis=0)
+
+    def agreeing(self, frame: pd.DataFrame, cells: Cells, filled: Encoded, draw: bool) -> Self:
+        """A copy in which all rows of such a key get one value, from a method's fills for them."""
+        sheet, columns = self._deduced(frame, cells, filled), self.encoding.columns
+        enforcers = [
+            each.agreeing(sheet, columns, draw) if isinstance(each, Lookup) else each
+            for each in self.enforcers
+        ]
+        return replace(self, enforcers=enforcers)
+
+    def _deduced(self, frame: pd.DataFrame, cells: Cells, filled: Encoded | None = None) -> Sheet:
+        sheet = Sheet.of(frame, cells.known, self.encoding, self.indices)
+        gaps = cells.gaps
+        sheet.open = {i: gaps[:, self.encoding.columns[i].position].copy() for i in self.indices}
+        self._deduce(sheet)
+        if filled is not None:
+            for index in self.indices:
+                column, own = self.encoding.columns[index], filled.column(index)
+                own = column.bounded(own) if isinstance(column, NumberColumn) else own + 0.0
+                sheet.guesses[index] = own
+        return sheet
+
+    def _deduce(self, sheet: Sheet) -> None:
+        """One rule's answer may let another give one."""
+        left = None
+        while left != (left := sum(np.count_nonzero(own) for own in sheet.open.values())) and left:
+            for enforcer in self.enforcers:
+                enforcer.deduce(sheet)
+
+    def _settled(self, sheet: Sheet, cells: Cells) -> Mask:
+        settled = np.zeros(cells.states.shape, dtype=np.bool_)
+        for index, own in sheet.open.items():
+            settled[:, self.encoding.columns[index].position] = ~own
+        return settled & cells.gaps
+
+
+def computed_cells(frame: pd.DataFrame, schema: Schema) -> Mask:
+    """The gaps that rules decide, whichever method fills the rest.
+
+    Parameters
+    ----------
+    frame : DataFrame
+    schema : Schema
+
+    Examples
+    --------
+    >>> from imputers import infer_schema
+    >>> from imputers.table.rules import parse_rule
+    >>> frame = pd.DataFrame({"cm": [180, None, None], "m": [1.8, 1.7, None]})
+    >>> schema = infer_schema(frame).with_findings([parse_rule("cm = 100 * m", frame)])
+    >>> computed_cells(frame, schema)[:, 0].tolist()
+    [False, True, False]
+    """
+    rules = RuleSet.learn(frame, schema.matched_to(frame))
+    return rules.computed(frame, rules.encoding.cells(frame))
+
+
+def _is_shaped(about: ColumnSchema) -> bool:
+    return about.kind == "angle" or about.low is not None or about.high is not None
+
+
+def _enforcers(frame: pd.DataFrame, known: Mask, encoding: Encoding) -> Iterator[Enforcer]:
+    """A rule that names a column which methods don't use has nothing to hold, unless as a key."""
+    schema, columns = encoding.schema, encoding.columns
+    index_of = {column.name: index for index, column in enumerate(columns)}
+    numbers = {column.name for column in encoding.numbers}
+
+    def sheet(indices: list[int]) -> Sheet:
+        return Sheet.of(frame, known, encoding, indices)
+
+    gates = defaultdict(list)
+    for condition in schema.active(NotApplicable):
+        if condition.gate in index_of:
+            gates[index_of[condition.gate]].append(
+                (condition, schema.names.index(condition.column))
+            )
+    for index, conditions in gates.items():
+        yield Gate.learn(index, columns[index], conditions, sheet([index]).values[index])
+
+    for group in schema.active(OneHot):
+        if index_of.keys() >= set(group.members):
+            indices = [index_of[name] for name in group.members]
+            if all(i < len(numbers) or len(columns[i].labels) == 2 for i in indices):  # type: ignore[union-attr]
+                shares = np.nanmean(list(sheet(indices).values.values()), axis=1)
+                yield OneHotGroup(group, indices, shares)
+
+    by_key: dict[Hashable, dict[int, FixedBy]] = defaultdict(dict)
+    for rule in schema.active(FixedBy):
+        if rule.column in index_of and schema[rule.key].reason != IGNORED:
+            by_key[rule.key][index_of[rule.column]] = rule
+    lookups = []
+    for name, rules in by_key.items():
+        key_index = index_of.get(name)
+        key = schema.names.index(name) if key_index is None else columns[key_index]
+        lookups.append(Lookup.learn(rules, key, key_index, sheet(list(rules))))
+    yield from sorted(lookups, key=lambda lookup: -len(lookup.keys))  # a town before its country
+
+    if formulas := [rule for rule in schema.active(Formula) if numbers.issuperset(rule.names)]:
+        indices = sorted({index_of[name] for rule in formulas for name in rule.names})
+        own = {index: encoding.numbers[index] for index in indices}
+        yield Formulas.learn(formulas, own, sheet(indices).values, schema)

@@ -1,0 +1,118 @@
+"""Columns of numbers as the schema's rules shape them: their scale, range and possible values."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from imputers.table.codecs import Floats, NumberColumn
+from imputers.table.rules.columns import FewValues, LogScale, ZeroOrLarge
+from imputers.table.schema import Schema
+
+
+@dataclass(frozen=True, kw_only=True)
+class LogColumn(NumberColumn):
+    """A method sees the logarithms. `centre` and `scale` are theirs."""
+
+    shift: float  # added first, for the sake of zeros
+    lowest: float  # what stands in for a value that has no logarithm
+
+    def from_units(self, values: ArrayLike) -> Floats:
+        shifted = np.asarray(values, dtype=np.float64) + self.shift
+        return super().from_units(np.log(np.where(shifted <= 0, self.lowest, shifted)))
+
+    def to_units(self, scaled: ArrayLike) -> Floats:
+        return np.exp(np.minimum(super().to_units(scaled), 700)) - self.shift
+
+    def unit_at(self, values: ArrayLike) -> Floats:
+        return np.maximum(np.add(values, self.shift), self.lowest) * self.scale
+
+    def moves_in_units(self, start: float, moves: ArrayLike) -> list[float]:
+        return np.diff(self.to_units(np.cumsum(np.append(start, moves)))).tolist()
+
+
+@dataclass(frozen=True, kw_only=True)
+class AngleColumn(NumberColumn):
+    """A method sees the circle cut open where it is emptiest. `low` and `high` lie on that line."""
+
+    period: float
+    cut: float
+    origin: float  # where the table's own turn starts
+    ends_on_turn: bool  # north is 360, not 0
+
+    def from_units(self, values: ArrayLike) -> Floats:
+        return super().from_units(np.subtract(values, self.cut) % self.period + self.cut)
+
+    def covers(self, lower: ArrayLike, upper: ArrayLike, values: Floats) -> NDArray[np.bool_]:
+        start = np.subtract(lower, 1e-7 * self.scale)
+        return super().covers(lower, upper, (values - start) % self.period + start)
+
+    def finished(self, values: Floats) -> Floats:
+        turned = (self.rounded(values) - self.origin) % self.period
+        if self.ends_on_turn:
+            turned = np.where(turned == 0, self.period, turned)
+        return self.rounded(turned + self.origin)
+
+
+def shaped(
+    column: NumberColumn, values: Floats, schema: Schema, *, match_precision: bool, rescale: bool
+) -> NumberColumn:
+    """The column as the schema would have it. `values` are those that the method learns from."""
+    about = schema[column.name]
+    if about.kind == "angle":
+        return _as_angle(column, values, about.period or 360.0)
+    low, high = float(values.min()), float(values.max())
+    if about.low is not None:
+        low = float(column.at_least(np.array(about.low)))
+        high = max(low, high)
+    if about.high is not None:
+        high = float(column.at_most(np.array(about.high)))
+        low = min(low, high)
+    column = replace(column, low=low, high=high)
+    if match_precision:
+        for few in schema.active(FewValues):
+            if few.column == column.name:
+                inside = (value for value in few.values if low <= value <= high)
+                column = replace(column, choices=tuple(sorted(inside)))
+        for sparse in schema.active(ZeroOrLarge):
+            if sparse.column == column.name:
+                column = replace(column, least=min(sparse.least, high))
+    logged = rescale and any(rule.column == column.name for rule in schema.active(LogScale))
+    if logged and values.min() >= 0 and values.max() > values.min():
+        lowest = float(values[values > 0].min())
+        shift = lowest if values.min() == 0 else 0.0
+        moments = _moments(np.log(values + shift))
+        return LogColumn(**vars(column) | moments, shift=shift, lowest=lowest)
+    return replace(column, **_moments(values)) if values.min() < values.max() else column
+
+
+def emptiest_direction(values: Floats, period: float) -> float:
+    """The direction, from 0 to `period`, that lies furthest from the values on the whole.
+
+    >>> emptiest_direction(np.array([350.0, 0.0, 10.0]), 360)
+    180.0
+    """
+    counts = np.bincount(np.rint(values / period * 72).astype(np.intp) % 72, minlength=72)
+    nearness = np.exp(8 * np.cos(2 * np.pi / 72 * np.subtract.outer(range(72), range(72))))
+    return float(np.argmin(nearness @ counts) * period / 72)
+
+
+def _as_angle(column: NumberColumn, values: Floats, period: float) -> AngleColumn:
+    origin = -period / 2 if values.min() < 0 else 0.0
+    cut = origin + (emptiest_direction(values, period) - origin) % period
+    if np.mean(values < cut) > 0.5:
+        cut -= period  # so that most values read as they do in the table
+    line = column.rounded((values - cut) % period + cut)
+    return AngleColumn(
+        **vars(column) | _moments(line) | {"low": float(line.min()), "high": float(line.max())},
+        period=period,
+        cut=cut,
+        origin=origin,
+        ends_on_turn=bool(values.min() > origin and values.max() == origin + period),
+    )
+
+
+def _moments(values: Floats) -> dict[str, Any]:
+    size = np.abs(values).max() or 1.0
+    return {"centre": size * np.mean(values / size), "scale": size * np.std(values / size) or 1.0}
