@@ -38,6 +38,8 @@ def compare(
     schema: Schema | None = None,
     ignore: Collection[Hashable] | None = None,
     target: Hashable | None = None,
+    time: Hashable | None = None,
+    group: Hashable | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> pd.DataFrame:
@@ -58,8 +60,8 @@ def compare(
         Stands in for the four lists.
     schema : Schema, optional
         What hiding, every method and scoring go by. By default the plain one.
-    ignore, target : optional
-        Columns to leave out, and the class column.
+    ignore, target, time, group : optional
+        Columns to leave out, the class column, and those that order and group the rows.
     workers : int, optional
         The most processes to use; by default one for each core.
     scheduler : str, optional
@@ -73,7 +75,7 @@ def compare(
     'knn'
     """
     frame, grid = as_frame(frame), grid or Grid(ratios, patterns, models, mechanisms)
-    schema = schema_with(frame, schema, ignore, target)
+    schema = schema_with(frame, schema, ignore, target).overruled(time=time, group=group)
     defaults = default_methods(schema)
     log = plan(frame, schema, defaults.names if methods is None else methods, grid, repeats, seed)
     scores = complete(log, workers, scheduler)

@@ -56,6 +56,8 @@ class Comparison:
         """A row of scores for each of the batch's methods."""
         seed = batch.combination.seed(self.seed, batch.repeat)
         try:
+            if batch.combination.pattern == "dropout" and batch.repeat and not self.schema.grouped:
+                raise InputError("A single series has one end, so only the first repeat counts.")
             gaps, scorer = self._mask(batch.combination, seed)
         except InputError as refusal:
             return [self._row(batch, method, "skipped", str(refusal)) for method in batch.methods]

@@ -2,31 +2,42 @@
 
 from collections.abc import Collection, Hashable
 from dataclasses import dataclass
+from math import prod
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.random import Generator
 from numpy.typing import NDArray
 
+from evaluation.gaps.mechanisms import (
+    SLOPE,
+    choose_drivers,
+    inclinations,
+    kept_rows,
+    row_pull,
+    z_scores,
+)
 from evaluation.gaps.patterns import (
     FEWEST_COLUMNS,
     PATTERNS,
+    STRETCH_PATTERNS,
+    Counts,
     Hidden,
-    Keys,
     RowQueue,
     hide_by_rows,
     hide_freely,
 )
+from evaluation.gaps.stretches import NEVER, hide_stretches, priorities
 from evaluation.scoring.truth import Truth, as_frame
 from imputers.errors import InputError
 from imputers.table.inference import schema_for
-from imputers.table.kinds import FEWEST_IDENTIFIERS, kind_by_dtype
+from imputers.table.kinds import kind_by_dtype
 from imputers.table.schema import Schema
 
 MODELS = ("overall", "ud")
 MECHANISMS = ("mcar", "mar", "mnar")
-SLOPE = 2.0  # log odds of going missing, per standard deviation
 
 
 @dataclass(frozen=True)
@@ -67,6 +78,8 @@ def inject(
     ignore: Collection[Hashable] | None = None,
     *,
     schema: Schema | None = None,
+    time: Hashable | None = None,
+    group: Hashable | None = None,
 ) -> Gaps:
     """Hide known cells in the columns that are filled.
 
@@ -86,6 +99,8 @@ def inject(
         Columns in which nothing is hidden.
     schema : Schema, optional
         By default the plain one, which goes by the dtypes.
+    time, group : column name, optional
+        What orders the rows, and which belong together. Without a time, runs follow the rows.
 
     Examples
     --------
@@ -94,7 +109,7 @@ def inject(
     [2, 2]
     """
     frame = as_frame(frame)
-    truth = Truth.of(frame, schema_for(frame, schema, ignore=ignore))
+    truth = Truth.of(frame, schema_for(frame, schema, ignore=ignore, time=time, group=group))
     return hide(truth, ratio, pattern, model, mechanism, seed)
 
 
@@ -112,37 +127,75 @@ def hide(truth: Truth, ratio: float, pattern: str, model: str, mechanism: str, s
             f"Raise it to {percent(1 / known.size)} or more."
         )
     rng = np.random.default_rng(seed)
-    drivers = _drivers(truth, rng) if mechanism == "mar" else []
+    drivers = choose_drivers(truth, rng) if mechanism == "mar" else []
     targets = [i for i in columns.tolist() if i not in drivers and truth.known[i].sum() > 1]
-    keys, row_keys = _inclinations(truth, targets, drivers, pattern, mechanism, rng)
-    allowed, even = np.isfinite(keys), model == "ud"
-    room = allowed.sum(axis=1)
-    most = int(np.minimum(room, room.min() + 1).sum() if even and targets else room.sum())
-    if pattern != "free":
-        order = np.argsort(-row_keys, kind="stable")
-        most = min(most, RowQueue.of(pattern, order, allowed.sum(axis=0), len(known)).high.sum())
-    if count > most:
-        raise InputError(
-            f"A ratio of {percent(ratio)} is out of reach for the {pattern} pattern ({model}, "
-            f"{mechanism.upper()}) on this table: the highest possible is "
-            f"{percent(most * 10_000 // known.size / 10_000)}. "
-            "Lower the ratio, or choose another pattern or model."
-        )
-    hidden: Hidden | None
-    if pattern == "free":
-        hidden = hide_freely(keys, count, even, rng)
-    else:
-        hidden = hide_by_rows(keys, order, pattern, len(known), count, even, rng)
-    if hidden is None:
-        raise InputError(
-            f"The table's own gaps leave no way to spread {percent(ratio)} evenly over the "
-            f"columns in the {pattern} pattern. Lower the ratio, or use the overall model."
-        )
+    request = _Request(ratio, pattern, model, mechanism, count, known.shape)
+    choose = _in_stretches if pattern in STRETCH_PATTERNS else _in_rows
+    hidden = choose(truth, targets, drivers, request, rng)
     mask = np.zeros(truth.frame.shape[::-1], dtype=bool)
     mask[[truth.positions[index] for index in targets]] = hidden
     cells = pd.DataFrame(mask.T, truth.frame.index, truth.frame.columns)
     achieved = float(hidden.sum() / known.size)
     return Gaps(blank(truth.frame, mask.T), cells, achieved, truth.schema_for_hiding)
+
+
+@dataclass(frozen=True)
+class _Request:
+    ratio: float
+    pattern: str
+    model: str
+    mechanism: str
+    count: int
+    shape: tuple[int, ...]  # of the columns that could lose cells
+
+    def check_room(self, room: Counts, most: float = np.inf) -> None:
+        """Refuse more cells than each column's `room`, or `most` in all, can give."""
+        if self.model == "ud" and len(room):
+            room = np.minimum(room, room.min() + 1)
+        if self.count > (most := int(min(most, room.sum()))):
+            raise InputError(
+                f"A ratio of {percent(self.ratio)} is out of reach for the {self.pattern} pattern "
+                f"({self.model}, {self.mechanism.upper()}) on this table: the highest possible is "
+                f"{percent(most * 10_000 // prod(self.shape) / 10_000)}. "
+                "Lower the ratio, or choose another pattern or model."
+            )
+
+
+def _in_rows(
+    truth: Truth, targets: list[int], drivers: list[int], request: _Request, rng: Generator
+) -> Hidden:
+    pattern, even, width = request.pattern, request.model == "ud", request.shape[0]
+    keys, row_keys = inclinations(truth, targets, drivers, pattern, request.mechanism, rng)
+    allowed = np.isfinite(keys)
+    if pattern == "free":
+        request.check_room(allowed.sum(axis=1))
+        return hide_freely(keys, request.count, even, rng)
+    order = np.argsort(-row_keys, kind="stable")
+    queue = RowQueue.of(pattern, order, allowed.sum(axis=0), width)
+    request.check_room(allowed.sum(axis=1), most=queue.high.sum())
+    hidden = hide_by_rows(keys, order, pattern, width, request.count, even, rng)
+    if hidden is None:
+        raise InputError(
+            f"The table's own gaps leave no way to spread {percent(request.ratio)} evenly over the "
+            f"columns in the {pattern} pattern. Lower the ratio, or use the overall model."
+        )
+    return hidden
+
+
+def _in_stretches(
+    truth: Truth, targets: list[int], drivers: list[int], request: _Request, rng: Generator
+) -> Hidden:
+    if request.pattern == "whole_group" and not truth.schema.grouped:
+        raise InputError("The whole_group pattern needs a group column, and this table has none.")
+    odds = np.tile(SLOPE * row_pull(truth, drivers, rng), (len(targets), 1))
+    if request.mechanism == "mnar":
+        odds += np.reshape([SLOPE * z_scores(truth, i, rng) for i in targets], odds.shape)
+    priority = priorities(request.pattern, truth.ordering, odds, rng)
+    for column, index in zip(priority, targets, strict=True):
+        kept = np.isin(column, column[kept_rows(truth, index, np.argsort(column))])
+        column[kept | ~truth.known[index]] = NEVER
+    request.check_room((priority != NEVER).sum(axis=1))
+    return hide_stretches(priority, request.pattern, request.count, request.model == "ud")
 
 
 def blank(frame: pd.DataFrame, mask: NDArray[np.bool_]) -> pd.DataFrame:
@@ -185,69 +238,8 @@ def percent(ratio: float) -> str:
 def _check_width(n_columns: int, pattern: str) -> None:
     if not n_columns:
         raise InputError("The table has no usable column. Mark one as numerical or categorical.")
-    if n_columns < FEWEST_COLUMNS[pattern]:
+    if n_columns < FEWEST_COLUMNS.get(pattern, 1):
         raise InputError(
             f"The {pattern} pattern needs {FEWEST_COLUMNS[pattern]} usable columns, and the table "
             f"has {n_columns}. Choose the simple or the free pattern."
         )
-
-
-def _drivers(truth: Truth, rng: np.random.Generator) -> list[int]:
-    """The fifth of the columns that stays observed under MAR: varying and nearly complete ones."""
-    if len(truth.known) < 2:
-        raise InputError("MAR needs a second column that stays observed. Choose MCAR or MNAR.")
-    gappy = truth.known.mean(axis=1) < 0.9
-    # A column that stays observed anyway comes first, so that the last one to hide in is spared.
-    ranking = np.lexsort((rng.random(len(gappy)), truth.hideable, gappy, truth.constant))
-    return list(ranking[: max(1, len(ranking) // 5)])
-
-
-def _inclinations(
-    truth: Truth,
-    targets: list[int],
-    drivers: list[int],
-    pattern: str,
-    mechanism: str,
-    rng: np.random.Generator,
-) -> tuple[Keys, Keys]:
-    """Keys for cells and for rows. Cutting slope · z + logistic noise is a logistic model."""
-    n_rows = len(truth.frame)
-    pull = np.zeros(n_rows)
-    if drivers:
-        pull = _standardised(sum((_z_scores(truth, index, rng) for index in drivers), pull))
-    keys = rng.random((len(targets), n_rows), dtype=np.float32)
-    starts = rng.permutation(n_rows)
-    for place, (column, index) in enumerate(zip(keys, targets, strict=True)):
-        if mechanism == "mnar" or (drivers and pattern == "free"):
-            z = pull if drivers else _z_scores(truth, index, rng)
-            column[:] = SLOPE * z + np.log((column + 1e-9) / (1 - column))
-        column[~truth.known[index]] = -np.inf
-        column[_kept(truth, index, np.roll(starts, -place))] = -np.inf
-    if mechanism == "mnar":
-        return keys, keys.max(axis=0, initial=-np.inf)
-    return keys, (SLOPE * pull + rng.logistic(size=n_rows)).astype(np.float32)
-
-
-def _kept(truth: Truth, index: int, order: NDArray[np.int64]) -> NDArray[np.int64]:
-    """Rows in which a column stays observed, so that it keeps its role."""
-    level = index - len(truth.numbers)
-    if level >= 0 and len(truth.labels[level]) >= FEWEST_IDENTIFIERS:
-        # Labels that no longer repeat would be taken for identifiers.
-        codes = truth.codes[level][order]
-        repeated = (np.bincount(codes + 1)[codes + 1] > 1) & (codes >= 0)
-        return order[codes == codes[repeated.argmax()]][:2]
-    first = order[:1]
-    return first if truth.known[index][first].all() else order[truth.known[index][order]][:1]
-
-
-def _z_scores(truth: Truth, index: int, rng: np.random.Generator) -> NDArray[np.float64]:
-    """A column in standard deviations, 0 in its gaps. Categories are put in a random order."""
-    level = index - len(truth.numbers)
-    if level < 0:
-        return np.nan_to_num(truth.numbers[index])
-    places = np.append(rng.permutation(len(truth.labels[level])), np.nan)
-    return _standardised(places[truth.codes[level]])
-
-
-def _standardised(values: NDArray[np.float64]) -> NDArray[np.float64]:
-    return np.nan_to_num((values - np.nanmean(values)) / (np.nanstd(values) or 1.0))

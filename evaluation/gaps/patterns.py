@@ -6,14 +6,24 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from imputers.table.schema import Schema
+
 Hidden = NDArray[np.bool_]  # columns × rows, so that a column is contiguous
 Keys = NDArray[np.float32]  # higher is hidden sooner; -inf is never hidden
 Counts = NDArray[np.int64]
 
-PATTERNS = ("simple", "medium", "complex", "blended", "free")
-FEWEST_COLUMNS = {"simple": 1, "medium": 4, "complex": 2, "blended": 4, "free": 1}
+ROW_PATTERNS = ("simple", "medium", "complex", "blended", "free")
+STRETCH_PATTERNS = ("runs", "outage", "dropout", "whole_group")
+PATTERNS = ROW_PATTERNS + STRETCH_PATTERNS  # a pattern's place is part of its masks' seeds
+FEWEST_COLUMNS = {"medium": 4, "complex": 2, "blended": 4}
 BLEND = ("medium", "simple", "complex", "medium")
 MOST_ATTEMPTS = 30
+
+
+def patterns_for(schema: Schema) -> tuple[str, ...]:
+    """The patterns worth offering for a table."""
+    in_time = ("runs", "outage", "dropout") if schema.timed else ()
+    return ROW_PATTERNS + in_time + (("whole_group",) if schema.grouped else ())
 
 
 def row_limits(pattern: str, n_columns: int) -> tuple[int, int]:

@@ -15,6 +15,7 @@ from imputers.table.codecs import Codes, Floats
 from imputers.table.encoding import Encoding
 from imputers.table.findings import Exclusion
 from imputers.table.inference import schema_for
+from imputers.table.ordering import Ordering
 from imputers.table.schema import Schema
 
 
@@ -65,6 +66,10 @@ class Truth:
         placing = {*self.schema.time, self.schema.group}
         free = [column.name not in placing for column in self.encoding.columns]
         return self.filled & np.array(free, dtype=bool)
+
+    @cached_property
+    def ordering(self) -> Ordering:
+        return Ordering.of(self.frame, self.schema)
 
     @cached_property
     def schema_for_hiding(self) -> Schema:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from evaluation.gaps.injection import SLOPE
+from evaluation.gaps.mechanisms import SLOPE
 from imputers import EMI, Mean
 
 SHARE_HIDDEN = 0.4

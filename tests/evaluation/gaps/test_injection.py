@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.linear_model import LogisticRegression
 
-from evaluation import MECHANISMS, MODELS, PATTERNS, inject
+from evaluation import MECHANISMS, MODELS, inject
+from evaluation.gaps.patterns import ROW_PATTERNS
 from imputers import InputError, Mean
 from imputers.table.inference import plain_schema
 from tests.tables import related, sample, with_gaps
@@ -19,7 +20,7 @@ def normal(rows, columns, seed=0):
 
 @pytest.mark.parametrize("mechanism", MECHANISMS)
 @pytest.mark.parametrize("model", MODELS)
-@pytest.mark.parametrize("pattern", PATTERNS)
+@pytest.mark.parametrize("pattern", ROW_PATTERNS)
 def test_every_combination_hides_the_exact_count_in_its_shape(pattern, model, mechanism):
     gaps = inject(sample("yeast"), 0.05, pattern, model, mechanism)
     by_row, by_column = gaps.mask.sum(axis=1), gaps.mask.sum()
@@ -42,7 +43,7 @@ def test_every_combination_hides_the_exact_count_in_its_shape(pattern, model, me
     st.integers(1, 9),
     st.sampled_from([0, 0.1, 0.5]),
     st.floats(0.01, 0.95),
-    st.tuples(*map(st.sampled_from, (PATTERNS, MODELS, MECHANISMS))),
+    st.tuples(*map(st.sampled_from, (ROW_PATTERNS, MODELS, MECHANISMS))),
 )
 def test_any_table_is_refused_or_keeps_every_promise(rows, columns, share, ratio, kind):
     frame = with_gaps(normal(rows, columns), share)
@@ -71,7 +72,7 @@ def test_a_refusal_states_the_highest_ratio_which_then_works(pattern, highest):
     assert inject(frame, highest, pattern, "ud").ratio == highest
 
 
-@pytest.mark.parametrize("pattern", PATTERNS)
+@pytest.mark.parametrize("pattern", ROW_PATTERNS)
 def test_even_counts_are_found_beside_a_mostly_empty_column(pattern):
     frame = normal(1000, 8)
     frame.loc[100:, 0] = np.nan
@@ -111,7 +112,7 @@ def test_mechanisms_are_logistic_in_what_they_should_depend_on():
 
 
 @pytest.mark.parametrize("model", MODELS)
-@pytest.mark.parametrize("pattern", PATTERNS)
+@pytest.mark.parametrize("pattern", ROW_PATTERNS)
 def test_mechanisms_survive_patterns_and_models(pattern, model):
     frame = normal(3000, 8)
     mar, mnar = (inject(frame, 0.04, pattern, model, kind).mask for kind in ("mar", "mnar"))
