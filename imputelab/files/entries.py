@@ -1,13 +1,18 @@
-"""How a file was read, as plain values for an experiment file or a link."""
+"""How a file was read, as plain values for an experiment file, a schema file or a link."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, fields
+from dataclasses import fields
 from typing import Any
 
-from imputelab.files import ReadSettings
+from pydantic import TypeAdapter, ValidationError
+
+from imputelab.files.settings import ReadSettings
 from imputers import InputError
 
-_PAIRS = ("column_missing", "keep")
+# What a schema says for itself.
+_ABOUT_COLUMNS = {
+    "categorical", "numerical", "ignore", "fill", "leave", "fill_all", "time", "group"
+}  # fmt: skip
 
 
 def entries_of(settings: ReadSettings) -> dict[str, Any]:
@@ -16,7 +21,14 @@ def entries_of(settings: ReadSettings) -> dict[str, Any]:
     >>> entries_of(ReadSettings(decimal=",", header_row=0))
     {'decimal': ',', 'header_row': 0}
     """
-    return {name: value for name, value in asdict(settings).items() if value not in (None, ())}
+    values = ((field, getattr(settings, field.name)) for field in fields(settings))
+    return {field.name: value for field, value in values if value != field.default}
+
+
+def entries_beside_schema(settings: ReadSettings) -> dict[str, Any]:
+    """The entries for a schema file: those that the schema does not already hold."""
+    entries = entries_of(settings)
+    return {name: value for name, value in entries.items() if name not in _ABOUT_COLUMNS}
 
 
 def settings_from(entries: Mapping[str, Any]) -> ReadSettings:
@@ -24,23 +36,13 @@ def settings_from(entries: Mapping[str, Any]) -> ReadSettings:
     >>> settings_from({"keep": [["age", "-999"]]}).keep
     (('age', '-999'),)
     """
-    defaults = {field.name: field.default for field in fields(ReadSettings)}
-    settings = {name: _as_tuples(value) for name, value in entries.items()}
-    for name, value in settings.items():
-        if name not in defaults or not _fits(name, value, listed=defaults[name] == ()):
-            raise InputError(f"The reading setting {name!r} is unknown or malformed; remove it.")
-    return ReadSettings(**settings)
-
-
-def _as_tuples(value: Any) -> Any:
-    return tuple(map(_as_tuples, value)) if isinstance(value, list | tuple) else value
-
-
-def _texts(value: Any) -> bool:
-    return isinstance(value, tuple) and all(isinstance(item, str) for item in value)
-
-
-def _fits(name: str, value: Any, listed: bool) -> bool:
-    if name in _PAIRS:
-        return isinstance(value, tuple) and all(_texts(pair) and len(pair) == 2 for pair in value)
-    return _texts(value) if listed else isinstance(value, int if name == "header_row" else str)
+    try:
+        return TypeAdapter(ReadSettings).validate_python(dict(entries), extra="forbid")
+    except ValidationError as error:
+        first = error.errors()[0]
+        if not first["loc"]:  # the settings' own checks
+            raise first["ctx"]["error"] from None
+        name = first["loc"][0]
+        raise InputError(
+            f"The reading setting {name!r} is unknown or malformed; remove it."
+        ) from None

@@ -1,6 +1,6 @@
 """From a table to its schema."""
 
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Mapping
 from functools import reduce
 from typing import Any
 
@@ -11,6 +11,7 @@ from imputers.explaining.wording import count, quoted
 from imputers.table.cells import Cells, CellState, MarkedCells
 from imputers.table.exclusions.far_out import find_far_out
 from imputers.table.exclusions.gates import find_blanks_by_design
+from imputers.table.exclusions.possible_codes import find_possible_codes
 from imputers.table.frames import as_frame
 from imputers.table.kinds import infer_kind, kind_by_dtype
 from imputers.table.ordering.finding import find_ordering
@@ -27,6 +28,7 @@ def infer_schema(
     group: Hashable | None = None,
     declared: Collection[ColumnSchema] = (),
     marks: Collection[MarkedCells] = (),
+    real: Mapping[Hashable, Collection[float]] | None = None,
 ) -> Schema:
     """Find out what a table's columns are, and which of its cells should be filled.
 
@@ -39,6 +41,8 @@ def infer_schema(
         Columns whose kind is already known, from the user or from a file's types.
     marks : collection of MarkedCells
         Cells that are blank in `table`, but were not in its file.
+    real : mapping, optional
+        For some columns, the numbers that only look like codes for missing.
 
     Examples
     --------
@@ -52,6 +56,7 @@ def infer_schema(
     if len(set(schema.names)) < len(schema.names):
         return schema  # a finding could not say which column it means
     schema = find_ordering(frame, schema, time=time is None, group=group is None)
+    schema = schema.with_findings(find_possible_codes(frame, schema, schema.cells(frame), real or {}))
     schema = schema.with_findings(find_far_out(frame, schema, schema.cells(frame)))
     schema = schema.with_findings(find_blanks_by_design(frame, schema, schema.cells(frame)))
     return find_rules(frame, _without_nearly_empty(schema, schema.cells(frame)))

@@ -1,15 +1,19 @@
 """Where the table lies in a grid: its header, its records and its columns."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from itertools import takewhile
 
 import numpy as np
 import pyarrow.compute as pc
 
 from imputelab.files.formats.grid import Grid, Rows, flags
-from imputelab.files.layout.header import Body, Row, find_header, is_remark
-from imputelab.files.layout.non_records import Asides
-from imputelab.files.settings import listed
+from imputelab.files.layout.header import Body, Cell, Row, cell_of, find_header, is_remark
+from imputelab.files.layout.headings import MOST_SUBHEADINGS, is_subheading, joined_names
+from imputelab.files.layout.non_records import NonRecords
+from imputelab.files.notes import Note, Topic
+from imputelab.files.settings import ReadSettings, listed
 from imputers.errors import InputError
 
 _SAMPLE_ROWS = 200
@@ -21,7 +25,8 @@ class Layout:
     records: Rows
     places: tuple[int, ...]  # the grid's column for each of the table's
     headings: tuple[str, ...]  # as in the file: perhaps blank, perhaps repeated
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
+    descriptions: Mapping[int, str] = field(default_factory=dict)  # by the grid's column
 
     @property
     def names(self) -> list[str]:
@@ -39,7 +44,7 @@ class Layout:
         return names
 
 
-def find_layout(grid: Grid, header_row: int | None, *, aligned: bool = True) -> Layout:
+def find_layout(grid: Grid, settings: ReadSettings, *, aligned: bool = True) -> Layout:
     """`aligned` is false where a short row cannot say which of its cells is absent."""
     filled = grid.filled()
     rows = np.flatnonzero(filled)
@@ -47,40 +52,111 @@ def find_layout(grid: Grid, header_row: int | None, *, aligned: bool = True) -> 
         rows = rows[1:]
     if not len(rows):
         raise InputError("The table is empty; choose a file or a sheet that holds one.")
-    header, below = _split(grid, rows, header_row)
+    stated = _stated_records(grid, rows, settings)
+    header, below = _split(grid, rows, settings.header_row)
+    if stated is not None:
+        header = _header_above(stated[0], header, rows[filled[rows] > 1], settings)
+        below = rows[rows > header] if header is not None else stated
     if not len(below):
         raise InputError("The table has a header but no rows; choose a file that holds records.")
     body = Body.of(grid.rows(below[:_SAMPLE_ROWS]))
     heading = None if header is None else grid.rows([header])[0]
-    n_units = 0
-    while heading and n_units < min(3, len(below) - 1) and _is_subheading(body, n_units):
-        n_units += 1
-    asides = Asides(grid, below[n_units:], filled, body, heading)
-    records = asides.rows
+    subheadings = (
+        below[: _count_subheadings(body, heading)] if stated is None else below[below < stated[0]]
+    )
+    left_out = {"units or descriptions": grid.lines[subheadings].tolist()}
+    records = stated
+    if records is None:
+        others = NonRecords(grid, below[len(subheadings) :], filled, body, heading)
+        records, left_out = others.rows, left_out | others.found
     if not len(records):
         raise InputError("The table has no records below its header; name the right header row.")
-    headings = _headings(grid, header, records)
-    notes = [] if heading else ["No row looks like a header, so the columns are numbered."]
-    skipped = {
-        "a title or remarks": grid.lines[rows[rows < (below[0] if header is None else header)]],
-        "units or descriptions": grid.lines[below[:n_units]],
-    }
-    for what, lines in (skipped | asides.found).items():
-        if len(lines):
-            where = listed(sorted(map(int, lines)), most=6)
-            notes.append(
-                f"Not read as records, but as {what}: line{'s' * (len(lines) > 1)} {where}."
-            )
+    headings, descriptions = _headings(grid, header, records), {}
     places = [
         place
         for place, column in enumerate(grid.columns)
         if headings[place] or flags(pc.not_equal(column, ""))[records].any()
     ]
+    notes = []
     if grid.widths is not None:
         notes += _check_widths(grid, grid.widths, header, records, places[-1] + 1, aligned)
+    if header is None:
+        notes.append("No row looks like a header, so the columns are numbered.")
+    elif both := _two_rows(grid, header, subheadings, places, may_look_up=not settings.header_row):
+        header, headings = both
+        names_at = grid.lines[header : header + 2].tolist()
+        left_out["units or descriptions"] = [
+            n for n in left_out["units or descriptions"] if n not in names_at
+        ]
+        notes.append(f"The names come from lines {names_at[0]} and {names_at[1]} together.")
+    elif len(subheadings) and not is_remark(told := grid.rows(subheadings[:1])[0]):
+        descriptions = {at: told[at] for at in places if cell_of(told[at]) is not Cell.GAP}
+    if len(titles := rows[rows < (records[0] if header is None else header)]):
+        notes.append(_left_out("a title or remarks", grid.lines[titles].tolist()))
+    hint = "" if settings.records else " If that is wrong, set the records' lines."
+    told_rows = [
+        Note(Topic.ROWS_LEFT_OUT, _left_out(*kind) + hint) for kind in left_out.items() if kind[1]
+    ]
     return Layout(
-        header, records, tuple(places), tuple(headings[at] for at in places), tuple(notes)
+        header=header,
+        records=records,
+        places=tuple(places),
+        headings=tuple(headings[at] for at in places),
+        notes=(*told_rows, *(Note(Topic.LAYOUT, sentence) for sentence in notes)),
+        descriptions=descriptions,
     )
+
+
+def _left_out(what: str, lines: list[int]) -> str:
+    where = f"line{'s' * (len(lines) > 1)} {listed(sorted(lines), most=6)}"
+    return f"Not read as records, but as {what}: {where}."
+
+
+def _stated_records(grid: Grid, rows: Rows, settings: ReadSettings) -> Rows | None:
+    if not (spans := settings.record_spans()):
+        return None
+    lines = grid.lines[rows]
+    stated = rows[np.any([(lines >= first) & (lines <= last) for first, last in spans], axis=0)]
+    if not len(stated):
+        raise InputError(f"Lines {settings.records} are empty or absent, so they hold no records.")
+    return stated
+
+
+def _header_above(first: int, guess: int | None, wide: Rows, settings: ReadSettings) -> int | None:
+    """The header of records that the user has named."""
+    if settings.header_row == 0 or (guess is not None and guess < first):
+        return guess
+    if settings.header_row:
+        raise InputError(f"The records must start below the header, line {settings.header_row}.")
+    return int(wide[wide < first][-1]) if (wide < first).any() else None
+
+
+def _count_subheadings(body: Body, heading: Row | None) -> int:
+    candidates = body.rows[: min(MOST_SUBHEADINGS, len(body.rows) - 1)] if heading else []
+    return len(list(takewhile(lambda row: is_subheading(body, row, heading or ()), candidates)))
+
+
+def _two_rows(
+    grid: Grid, header: int, subheadings: Rows, places: list[int], *, may_look_up: bool
+) -> tuple[int, Row] | None:
+    """The first of two rows that name the columns together, and those names."""
+    pairs = [header] * (header + 1 in subheadings) + [header - 1] * (may_look_up and header > 0)
+    for first in pairs:
+        upper, lower = (
+            [" ".join(t.splitlines()) for t in row] for row in grid.rows([first, first + 1])
+        )
+        if is_remark(lower) or (first < header and not _names_groups(grid, first, upper, lower)):
+            continue
+        if names := joined_names(upper, lower, upper if first == header else lower, places):
+            return first, names
+    return None
+
+
+def _names_groups(grid: Grid, position: int, upper: Row, lower: Row) -> bool:
+    """A title has one cell, and details such as "Rows, 40" end after two."""
+    if grid.widths is not None and grid.widths[position] < grid.widths[position + 1]:
+        return False
+    return sum(map(bool, upper)) > 1 and (any(upper[2:]) or all(lower))
 
 
 def _split(grid: Grid, rows: Rows, header_row: int | None) -> tuple[int | None, Rows]:
@@ -94,10 +170,6 @@ def _split(grid: Grid, rows: Rows, header_row: int | None) -> tuple[int | None, 
     top = rows[:_SAMPLE_ROWS]
     place, first = find_header(Body.of(grid.rows(top)), top.tolist())
     return None if place is None else int(rows[place]), rows[first:]
-
-
-def _is_subheading(body: Body, place: int) -> bool:
-    return is_remark(body.rows[place]) or body.is_units(body.rows[place])
 
 
 def _headings(grid: Grid, header: int | None, records: Rows) -> Row:

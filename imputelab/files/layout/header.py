@@ -7,16 +7,23 @@ from dataclasses import dataclass
 from enum import Enum
 from itertools import islice, pairwise
 
+from imputelab.files.values.annotations import ABOVE, BELOW, FOOTNOTE, LETTER_FLAG
 from imputelab.files.values.codes import GAP_AMONG_NUMBERS
-from imputelab.files.values.hints import DATE
 from imputelab.files.values.numbers import UNIT, fold, is_number
+from imputers.table.cells import DOES_NOT_APPLY
+from imputers.table.kinds.times import DATE
 
 Row = Sequence[str]
 
-_GAP = re.compile(GAP_AMONG_NUMBERS)
+_GAP = re.compile(f"{GAP_AMONG_NUMBERS}|{DOES_NOT_APPLY}")
 _SIMPLE_NUMBER = re.compile(r"-?\d*\.?\d+")
 _DATE = re.compile(DATE)
-_UNIT = re.compile(rf"[(\[].*[)\]]|(in )?{UNIT}|[$€£¥]|USD|EUR|GBP|(?i:units?:?|count|text)")
+_ANNOTATION = re.compile(rf"^(?:{BELOW}|{ABOVE})|(?:{LETTER_FLAG}|{FOOTNOTE})$")
+_PERIOD = re.compile(r"(1[89]|20)\d\d((0[1-9]|1[0-2])([0-3]\d)?)?")
+UNITS = re.compile(
+    rf"[(\[].*[)\]]|(in )?{UNIT}|[$€£¥]|USD|EUR|GBP"
+    r"|(?i:units?:?|count|text|int(eger)?|float|double|numeric|number|string|date)"
+)
 RULE = re.compile(r"[-=_+:| ]{3,}|```\w*")
 
 
@@ -32,6 +39,8 @@ def cell_of(text: str) -> Cell:
         return Cell.NUMBER
     if _GAP.fullmatch(text):
         return Cell.GAP
+    if is_number(_ANNOTATION.sub("", text)):
+        return Cell.NUMBER
     return Cell.DATE if _DATE.fullmatch(text) else Cell.WORD
 
 
@@ -72,6 +81,24 @@ class Body:
         labels = (at for at in self.used if at not in self.typed and not _GAP.fullmatch(row[at]))
         return sum(self.counts[at][row[at]] > copies for at in labels)
 
+    @property
+    def repeating(self) -> list[int]:
+        """The columns of labels that recur."""
+        few = len(self.rows) / 2
+        return [at for at in self.used if at not in self.typed and len(self.counts[at]) <= few]
+
+    def fits(self, row: Row) -> bool:
+        """Whether any cell is like its column's: a value, a known label, or a key such as P99."""
+        return bool(self.values(row) or self.known_labels(row) or self.has_key(row))
+
+    def has_key(self, row: Row) -> bool:
+        for at in self.used[:5]:
+            if at not in self.typed and (shape := _shape(row[at])) != row[at]:
+                alike = sum(n for text, n in self.counts[at].items() if _shape(text) == shape)
+                if alike > max(2, len(self.rows) / 2):
+                    return True
+        return False
+
     def is_wide(self, row: Row) -> bool:
         """Titles and export details fill a cell or two; names stand over most columns."""
         filled = sum(bool(row[at]) for at in self.used)
@@ -80,24 +107,13 @@ class Body:
 
     def is_record(self, row: Row) -> bool:
         if not self.typed:
-            repeating = [at for at in self.used if len(self.counts[at]) <= len(self.rows) / 2]
-            return self.known_labels(row) > len(repeating) / 2
+            return self.known_labels(row) > len(self.repeating) / 2
         words, values = self.words(row), self.values(row)
         if self.known_labels(row) and words <= values:
             return True
         if self._numbers_are_names(row):
             return False
         return values > words or not (words or any(cell_of(text) is Cell.WORD for text in row))
-
-    def is_units(self, row: Row) -> bool:
-        """A second row of headings: units, or descriptions in the place of every number."""
-        cells = [text for text in row if not _GAP.fullmatch(text)]
-        if not cells:
-            return len(row) > 3 * sum(map(bool, row)) and "-" in row
-        if self.values(row) or self.known_labels(row):
-            return False
-        over_numbers = [row[at] for at in self.typed if not _GAP.fullmatch(row[at])]
-        return self.words(row) > 1 or all(map(_UNIT.fullmatch, over_numbers or cells))
 
     def _numbers_are_names(self, row: Row) -> bool:
         """Years, doses or pandas' 0, 1, 2 run in order along a header, and not along records."""
@@ -108,6 +124,10 @@ class Body:
         if steps and self.words(row):
             return True
         others = [self._numbers(other) for other in self.rows if other is not row]
+        # However large or steadily growing the values are, only the names keep to a calendar or
+        # to an even step.
+        if _is_axis(numbers) and sum(map(_is_axis, others)) <= len(others) / 10:
+            return True
         if len(numbers) > (3 if len(steps) == 1 else 6):
             alike = (_steps(other) for other in others if len(other) > 3)
             if not any(all(step * max(steps) > 0 for step in other) for other in alike):
@@ -193,11 +213,24 @@ def _names_in(row: Row, body: Body) -> int:
 
 def _all_units(row: Row) -> bool:
     cells = [text for text in row if not _GAP.fullmatch(text)]
-    return sum(bool(_UNIT.fullmatch(text)) for text in cells) > len(cells) / 2
+    return sum(bool(UNITS.fullmatch(text)) for text in cells) > len(cells) / 2
 
 
 def _steps(numbers: dict[int, float]) -> set[float]:
     return {round(b - a, 9) for a, b in pairwise(numbers.values())}
+
+
+def _is_axis(numbers: dict[int, float]) -> bool:
+    steps = _steps(numbers)
+    if not steps or min(steps) * max(steps) <= 0:
+        return False
+    if all(_PERIOD.fullmatch(f"{number:.15g}") for number in numbers.values()):
+        return len(numbers) > 2 or abs(max(steps)) <= 10
+    return len(steps) == 1 and len(numbers) > 4
+
+
+def _shape(text: str) -> str:
+    return re.sub(r"\d+", "#", text)
 
 
 def _stands_out(number: float, column: list[float]) -> bool:

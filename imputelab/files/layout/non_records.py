@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from imputelab.files.formats.grid import Floats, Grid, Rows, flags, matches
 from imputelab.files.layout.header import RULE, Body, Cell, Row, cell_of
+from imputelab.files.layout.headings import may_be_heading
 from imputelab.files.values.numbers import read_numbers
 from imputers import progress
 
@@ -35,7 +36,7 @@ _TAIL = 60
 _MOST_CHECKED = 20_000
 
 
-class Asides:
+class NonRecords:
     """Sorts out the rows below the header. A row stays a record unless the evidence is clear."""
 
     def __init__(
@@ -65,12 +66,30 @@ class Asides:
         self._set_aside("a repeated header", self.rows[same[self.rows]])
 
     def _second_table(self) -> None:
-        """After an empty row, words over every number column head something else."""
+        """After an empty row, different words over the numbers head another table, or a text."""
         after_break = self.rows[1:][self.filled[self.rows[1:] - 1] == 0][:_TAIL]
         for position, row in zip(after_break, self.grid.rows(after_break), strict=True):
-            if self.body.words(row) > 1 and not self.body.values(row) and self.body.is_units(row):
+            words = {row[at] for at in self.body.typed if cell_of(row[at]) is Cell.WORD}
+            if len(words) < 2 or not may_be_heading(self.body, row):
+                continue
+            if not self._goes_on(position):
                 self._set_aside("text or another table", self.rows[self.rows >= position])
                 return
+
+    def _goes_on(self, position: int) -> bool:
+        """Whether the rows below are as full as those above, and have their keys or labels."""
+        above = Body.of(self.grid.rows(self.rows[self.rows < position][-_TAIL:]))
+        below = self.grid.rows(self.rows[self.rows > position][:5])
+        labelled = [at for at in above.used if at not in above.typed]
+        alike = sum(
+            (above.has_key(row) or any(above.counts[at][row[at]] for at in labelled if row[at]))
+            and not above.words(row)
+            for row in below
+        )
+        # A summary by group has the labels too, under names that stand over every column.
+        named = all(self.grid.rows([position])[0][at] for at in above.used)
+        keyed = any(map(above.has_key, below))
+        return alike > len(below) / 2 and (keyed or not named) and Body.of(below).used == above.used
 
     def _remarks(self) -> None:
         """Rules, and lines of text alone in a table that has numbers or dates in their place."""

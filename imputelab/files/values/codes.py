@@ -1,12 +1,13 @@
 """Tokens that stand for a missing value, and those that only might."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection
 
 import numpy as np
 from numpy.typing import NDArray
 
 from imputelab.files.formats.grid import Floats
+from imputers.table.kinds.names import words_of
 
 # ISO 3166-1, then continents and sales regions: the company in which NA is a place.
 _PLACES = """
@@ -19,6 +20,18 @@ NL NO NP NR NU NZ OM PA PE PF PG PH PK PL PM PN PR PS PT PW PY QA RE RO RS RU RW
 SH SI SJ SK SL SM SN SO SR SS ST SV SX SY SZ TC TD TF TG TH TJ TK TL TM TN TO TR TT TV TW TZ UA UG
 UM US UY UZ VA VC VE VG VI VN VU WF WS YE YT ZA ZM ZW UK EU OC AN AP EMEA APAC LATAM ROW
 """
+# Other families of codes, many of which happen to be countries' too.
+_NOT_PLACES = (
+    "AK AL AR AS AZ CA CO CT DC DE FL GA GU HI IA ID IL IN KS KY LA MA MD ME MI MN MO MP MS MT NC "
+    "ND NE NH NJ NM NV NY OH OK OR PA PR RI SC SD TN TX UT VA VI VT WA WI WV WY",
+    "AB BC MB NB NL NS NT NU ON PE QC SK YT",
+    "AA AC AG AT CA CC CG CT GA GC GG GT TA TC TG TT",
+    "NO SI",
+    "AM PM",
+    "NE NW SE SW",
+    "BA BS MA MS MD DO",
+)
+_PLACE_WORDS = {"country", "nation", "nationality", "iso", "iso2", "geo", "continent", "market"}
 
 # A spreadsheet's errors, in the commonest languages.
 ERROR = (
@@ -33,64 +46,52 @@ MAYBE_GAP_AMONG_TEXT = (
     r"[-–—−]+|(?i:none|missing|unknown|undefined|not (?:available|recorded|known)|no data"
     r"|k\. ?a\.?|н/д)"
 )
+LETTERED = r"\.[A-Za-z_]"  # Stata's and SAS's kinds of missing
 GAP_AMONG_NUMBERS = (
-    rf"{GAP_AMONG_TEXT}|{MAYBE_GAP_AMONG_TEXT}|[.…*_:/]+|#{{3,}}"
-    r"|(?i:-?nan?|nil|n[./]?d\.?|n\.? ?[av]\.?|s/d|unk|not applicable|blank|empty|tbd)"
+    rf"{GAP_AMONG_TEXT}|{MAYBE_GAP_AMONG_TEXT}|[.…*_:/]+|#{{3,}}|{LETTERED}"
+    r"|: ?[a-y]{1,3}|(?i:-?nan?|nil|n[./]?d\.?|n\.? ?[av]\.?|s/d|unk|blank|empty|tbd)"
 )
 
 _LOW_CODE = re.compile(r"-(9{2,}(\.9+)?|999\.25|8{3,}|7{3,})")
-_HIGH_CODE = re.compile(r"9{2,}(\.9+)?")
+_FEWEST_MEASURED = 10
 
 
-def na_is_a_place(labels: Mapping[str, int]) -> bool:
-    """Whether NA, beside other labels with these counts, is Namibia or North America.
+def na_is_a_place(name: str, labels: Collection[str]) -> bool:
+    """Whether NA, beside these other labels, is Namibia or North America.
 
-    >>> na_is_a_place({"ZA": 5, "BW": 2}), na_is_a_place({"NY": 3, "TX": 1, "CA": 4})
+    >>> na_is_a_place("x", ["ZA", "BW"]), na_is_a_place("x", ["IL", "CA", "GA"])
     (True, False)
     """
-    places = _PLACES.split()
-    among_places = sum(count for label, count in labels.items() if label.upper() in places)
-    return among_places > 0.8 * sum(labels.values())
+    named = not _PLACE_WORDS.isdisjoint(words_of(name))
+    codes = {label.upper() if named else label for label in labels}
+    if len(codes.intersection(_PLACES.split())) <= 0.8 * len(codes):
+        return False
+    other_family = any(codes.issubset(family.split()) for family in _NOT_PLACES)
+    return named or (len(codes) > 1 and not other_family)
 
 
-def coded_gaps(values: Floats) -> list[float]:
-    """Numbers like -999 that lie where no measurement of this column could.
+def coded_gaps(values: Floats, counts: NDArray[np.intp]) -> list[float]:
+    """Numbers that lie where no measurement of this column could: -999, or a repeated -200.
 
-    >>> coded_gaps(np.array([-999.0, -12.0, 30.0])), coded_gaps(np.array([-999.0, -700.0, 900.0]))
+    >>> once = np.ones(3, dtype=int)
+    >>> coded_gaps(np.array([-999.0, -12, 30]), once), coded_gaps(np.array([-999.0, -700, 9]), once)
     ([-999.0], [])
     """
-    values = np.unique(values[np.isfinite(values)])
-    codes = 0
-    while codes < len(values) - 1 and _LOW_CODE.fullmatch(f"{values[codes]:.15g}"):
-        codes += 1
-    if not codes:
-        return []
-    low, high = values[codes], values[-1]
-    return [float(code) for code in values[:codes] if low >= 0 or low - code > 3 * (high - low)]
+    codes: list[float] = []
+    rest = values[np.isfinite(values)]
+    while len(rest) and (low := float(rest.min())) < -9 and (rest > low).any():
+        rest = rest[rest > low]
+        codes.append(low)
+        if not _LOW_CODE.fullmatch(f"{low:.15g}"):
+            if _is_own_code(low, int(counts[values == low].sum()), rest):
+                return codes
+            rest = np.append(rest, codes.pop())
+            break
+    return [code for code in codes if rest.min() >= 0 or rest.min() - code > 3 * np.ptp(rest)]
 
 
-def suspect_numbers(values: Floats, counts: NDArray[np.intp]) -> list[float]:
-    """Numbers that stand apart as a code would, but could be real: 999, -1, Pima's zeros."""
-    finite = np.isfinite(values)
-    distinct = np.unique(values[finite])
-    if len(distinct) < 3:
-        return []
-    low, high = distinct[0], distinct[-1]
-    apart = distinct[1] - low > 5 * np.median(np.diff(distinct[1:12]))
-    suspects = []
-    if low == 0 and apart and len(distinct) > 10 and counts[values == 0].sum() > 1:
-        suspects.append(0.0)
-    if low in (-1, -9) and distinct[1] >= 0 and (apart or len(distinct) > 10):
-        suspects.append(float(low))
-    if _LOW_CODE.fullmatch(f"{low:.15g}") and apart:
-        suspects.append(float(low))
-    for code in distinct[-2:]:
-        below = distinct[distinct < code][-11:]
-        stands_out = code - below[-1] > 5 * np.median(np.diff(below)) if len(below) > 1 else False
-        if (
-            _HIGH_CODE.fullmatch(f"{code:.15g}")
-            and stands_out
-            and (code == high or high > 9 * code)
-        ):
-            suspects.append(float(code))
-    return suspects
+def _is_own_code(value: float, cells: int, rest: Floats) -> bool:
+    """A sensor's own code is one whole number, often repeated, further off than the rest reach."""
+    if cells < 3 or not value.is_integer() or len(rest) < _FEWEST_MEASURED:
+        return False
+    return bool(rest.min() - value > (1 if rest.min() >= 0 else 3) * np.ptp(rest))

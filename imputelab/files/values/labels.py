@@ -1,4 +1,4 @@
-"""Telling a label from another spelling of the same one."""
+"""Telling a label from another spelling of the same one, and from a number."""
 
 import re
 import unicodedata
@@ -6,10 +6,15 @@ from collections.abc import Collection, Mapping
 
 _GENOTYPE = re.compile(r"(Aa|Bb|Cc|Dd|Rr|Ss|Tt|Yy)+")
 _RARE = 0.1
+CHOICES = r"\d\d?(?:, ?\d\d?)+"
 
 
-def usual_spellings(counts: Mapping[str, int], apart: Collection[str] = ()) -> list[str]:
+def usual_spellings(
+    counts: Mapping[str, int], apart: Collection[str] = (), known: Collection[str] = ()
+) -> list[str]:
     """For each text, the commonest spelling of its label. Texts named as `apart` stay their own.
+
+    The `known` labels, from another file, come before any spelling in this one.
 
     >>> usual_spellings({"Male": 9, "male ": 4, "4.0": 1, "4": 2})
     ['Male', 'Male', '4', '4']
@@ -19,12 +24,13 @@ def usual_spellings(counts: Mapping[str, int], apart: Collection[str] = ()) -> l
     case_matters = any(map(_GENOTYPE.fullmatch, counts))
     usual: dict[str, str] = {}
     spellings = {}
-    for text in sorted(counts, key=lambda text: -counts[text]):
+    for text in [*known, *sorted(counts, key=lambda text: -counts[text])]:
         plain = _plain(text)
         label = usual.setdefault(plain if case_matters else plain.casefold(), text)
         # Short codes may differ by case alone, so only a rare one is taken for a slip.
         short = len(plain) <= 2 and plain.casefold() != "no" and plain != _plain(label)
-        own = text in apart or (short and counts[text] > _RARE * counts[label])
+        common = counts.get(text, 0) > _RARE * counts.get(label, 0) and label not in known
+        own = text in apart or text in known or (short and common)
         spellings[text] = text if own else label
     return [spellings[text] for text in counts]
 
@@ -39,3 +45,23 @@ def in_order(labels: Collection[str]) -> list[str]:
 def _plain(text: str) -> str:
     text = " ".join(unicodedata.normalize("NFKC", text).split())
     return re.sub(r"(?<=\d)\.0$|(?<=\w\w)\.$", "", text)
+
+
+def are_choices(texts: Collection[str], *, decimal_comma: bool) -> bool:
+    """Whether texts like 1,4 list the options that were ticked, and are no decimal numbers.
+
+    >>> are_choices(["1", "4", "1,4", "2,4", "1,2"], decimal_comma=False)
+    True
+    >>> are_choices(["1", "1,5", "2,5", "5"], decimal_comma=False)
+    False
+    """
+    lists = [text.replace(" ", "").split(",") for text in texts if re.fullmatch(CHOICES, text)]
+    if not lists or any(len(set(parts)) < len(parts) or parts[-1][0] == "0" for parts in lists):
+        return False
+    if max(map(len, lists)) > 2:
+        return True
+    alone, (firsts, seconds) = set(texts), map(set, zip(*lists, strict=True))
+    if decimal_comma or seconds == {"5"}:
+        return False
+    rising = all(int(first) < int(second) for first, second in lists)
+    return seconds <= alone or (rising and 2 * len(seconds & (alone | firsts)) > len(seconds))

@@ -46,6 +46,7 @@ class Numbers:
     values: Floats  # NaN where the text is no number
     decimal: str
     doubtful: str | None = None  # a text such as 1,234 that nothing in its column settles
+    has_unit: bool = False
 
 
 def fold(text: str) -> str:
@@ -99,10 +100,17 @@ def read_numbers(texts: pa.Array, typed: Flags, decimal: str, *, insist: bool = 
     places, found = places[flags(found.is_valid())], found.drop_null()
     shown = None if insist else _decimal_shown(found.field("body"))
     decimal = shown or decimal
-    values[places] = _values(found, decimal, insist) * _unit_factors(found, int(direct.sum()))
+    units = pc.utf8_trim_whitespace(_joined(found.field("prefix"), found.field("suffix")))
+    factors = _unit_factors(units, int(direct.sum()))
+    values[places] = _values(found, decimal, insist) * factors
     open_to_both = matches(found.field("body"), r"[1-9]\d{0,2}[.,]\d{3}")
     doubtful = not insist and not shown and open_to_both.any()
-    return Numbers(values, decimal, texts[places[open_to_both][0]].as_py() if doubtful else None)
+    return Numbers(
+        values,
+        decimal,
+        doubtful=texts[places[open_to_both][0]].as_py() if doubtful else None,
+        has_unit=bool((factors[flags(pc.not_equal(units, ""))] == 1).any()),
+    )
 
 
 def _decimal_shown(bodies: pa.Array) -> str | None:
@@ -131,9 +139,8 @@ def _values(found: pa.StructArray, decimal: str, insist: bool) -> Floats:
     return values * np.select([matches(signs, r"\+?"), matches(signs, r"-|\(\)")], [1, -1], np.nan)
 
 
-def _unit_factors(found: pa.StructArray, n_typed: int) -> Floats:
+def _unit_factors(units: pa.Array, n_typed: int) -> Floats:
     """1 for a number in the column's unit or in none, and NaN for 5 lb among kilograms."""
-    units = pc.utf8_trim_whitespace(_joined(found.field("prefix"), found.field("suffix")))
     units = pc.replace_substring_regex(units, "(year|month|week|day|hour|lb|yr|hr)s", r"\1")
     bare = flags(pc.equal(units, ""))
     factors = np.where(bare, 1.0, np.nan)
@@ -141,7 +148,7 @@ def _unit_factors(found: pa.StructArray, n_typed: int) -> Floats:
         tally = units.filter(~bare).value_counts()
         unit = tally.field("values")[int(np.argmax(tally.field("counts")))].as_py()
         same = flags(pc.equal(units, unit))
-        if re.fullmatch(_CURRENCY, unit) or 2 * same.sum() > len(found) + n_typed:
+        if re.fullmatch(_CURRENCY, unit) or 2 * same.sum() > len(units) + n_typed:
             factors[same] = 1.0
     return factors
 

@@ -49,15 +49,15 @@ def identifier_among_labels(name: Hashable, counts: pd.Series) -> ColumnSchema |
     # "Has ID" is answered with yes or no.
     if is_named(name, names.IDENTIFIER) and (distinct > 2 or has_digits):
         return _identifier(name, _BY_NAME, distinct, known)
+    if all(map(_UNIQUE_BY_FORM.fullmatch, labels)):
+        return _identifier(name, _BY_FORM, distinct, known)
     if distinct < FEWEST_IDENTIFIERS:
         return None
     if is_named(name, names.NUMBERED_ENTITY) or is_named(name, names.PERSON):
         return _identifier(name, _BY_NAME, distinct, known)
     named = is_named(name, names.ENTITY) or is_named(name, names.NUMBERED)
     one_form = all(map(_CODE.fullmatch, labels)) and len({text[:1] for text in labels}) == 1
-    if all(map(_UNIQUE_BY_FORM.fullmatch, labels)) or (
-        one_form and (named or known <= 5 * distinct) and not is_named(name, names.POSTCODE)
-    ):
+    if one_form and (named or known <= 5 * distinct) and not is_named(name, names.POSTCODE):
         return _identifier(name, _BY_FORM, distinct, known)
     return None
 

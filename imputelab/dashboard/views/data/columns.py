@@ -82,7 +82,8 @@ def edit_codes(space: Workspace) -> None:
         for token, cells in codes.items()
     ]
     listed = {(name, token) for name, token, _, _ in found}
-    found += [(*pair, None, False) for pair in file.settings.keep if pair not in listed]
+    for pairs, missing in ((file.settings.column_missing, True), (file.settings.keep, False)):
+        found += [(*pair, None, missing) for pair in pairs if pair not in listed]
     key = f"codes_{hash(space.table.key)}"
 
     def change() -> None:
@@ -105,6 +106,21 @@ def edit_codes(space: Workspace) -> None:
         key="further_codes",
         on_change=lambda: reread(space, missing=tuple(st.session_state["further_codes"])),
     )
+    with right:
+        _add_code(space)
+
+
+def _add_code(space: Workspace) -> None:
+    def add() -> None:
+        column, code = st.session_state["code_column"], st.session_state["code_text"].strip()
+        if column is not None and code:
+            _set_codes(space, {(column, code): True})
+
+    with st.form("add_code", clear_on_submit=True, border=False):
+        with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
+            st.text_input("A code", placeholder="77", key="code_text", width=90)
+            st.selectbox("In one column", list(space.table.frame), index=None, key="code_column")
+        st.form_submit_button("Add the code", on_click=add)
 
 
 def _editor(

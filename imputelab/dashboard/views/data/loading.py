@@ -12,7 +12,7 @@ from imputelab.dashboard.views.data.reading import edit_format
 from imputelab.dashboard.widgets import display
 from imputelab.dashboard.widgets.text import finding, note, refusal, say
 from imputelab.files import ReadSettings, frame_bytes
-from imputelab.files.values.column_reader import SUSPECT_NOTE
+from imputelab.files.notes import SUSPECT_NOTE
 from imputelab.samples import SAMPLES
 from imputers import InputError
 from imputers.explaining.wording import count

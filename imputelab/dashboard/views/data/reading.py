@@ -34,6 +34,22 @@ def reread(space: Workspace, **changes: Any) -> None:
     space.load(replace(space.source, settings=replace(space.source.settings, **changes)))
 
 
+def turn_to_sheet(space: Workspace, sheet: str | None) -> None:
+    """Each sheet has its own settings, and comes back with them."""
+    file, settings = space.table.file, space.source.settings
+    by_sheet = st.session_state.setdefault(f"sheet_settings_{file.digest}", {})
+    leaving = settings.sheet or file.guesses.sheet
+    by_sheet[leaving] = replace(settings, sheet=leaving)
+    space.load(replace(space.source, settings=by_sheet.get(sheet) or settings.for_sheet(sheet)))
+
+
+def _set(space: Workspace, name: str, value: Any) -> None:
+    if name == "sheet":
+        turn_to_sheet(space, value)
+    else:
+        reread(space, **{name: None if value == "" else value})
+
+
 def edit_format(space: Workspace) -> None:
     """For the table in use or, after a refusal, for the file that was refused."""
     file, settings = space.table.file, space.source.settings
@@ -45,13 +61,13 @@ def edit_format(space: Workspace) -> None:
 
     def control(name: str, widget: Callable[..., Any], label: str, **looks: Any) -> None:
         given, key = getattr(settings, name), f"format_{name}"
-        st.session_state[key] = getattr(guesses, name) if given is None else given
+        st.session_state[key] = getattr(guesses, name, None) if given is None else given
         guessed = " (guessed)" if given is None and st.session_state[key] is not None else ""
         widget(
             label + guessed,
             key=key,
             placeholder="Guess",
-            on_change=lambda: reread(space, **{name: st.session_state[key]}),
+            on_change=lambda: _set(space, name, st.session_state[key]),
             **looks,
         )
 
@@ -69,3 +85,5 @@ def edit_format(space: Workspace) -> None:
         choice("decimal", "Decimal mark", DECIMALS)
         about = "The line that names the columns; 0 if there is none."
         control("header_row", st.number_input, "Header row", min_value=0, value=None, help=about)
+        about = "Such as 3- or 2-40,45-. These lines are then records, and no others."
+        control("records", st.text_input, "Records' lines", value=None, help=about)

@@ -23,6 +23,7 @@ from imputers.errors import InputError
 
 BOM = "\ufeff"
 _SAMPLE_LINES = 300
+_MOST_CHECKED = 20_000
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
 _NOT_TEXT = (
     "The file is not text in UTF-8, UTF-16 or Windows-1252, nor a workbook or Parquet; "
@@ -57,6 +58,8 @@ def read_delimited(data: bytes, settings: ReadSettings) -> Delimited:
     except UnicodeError:
         raise InputError(f"The file is not in the encoding {encoding!r}; name another.") from None
     grid = Grid(columns, np.array(starts, dtype=np.intp), np.array(widths, dtype=np.intp))
+    if not settings.records:
+        _check_no_swallowed_records(grid, separator)
     return Delimited(grid, encoding, separator)
 
 
@@ -104,6 +107,29 @@ def _check_is_text(sample: str) -> None:
         raise InputError(_NOT_TEXT)
     if re.match(r'\s*(<[!?]|<(html|table)\b|%PDF|\{\s*"|\[\s*[\[{])', sample, re.IGNORECASE):
         raise InputError("The file is a web page, XML, PDF or JSON; save the table as CSV or xlsx.")
+
+
+def _check_no_swallowed_records(grid: Grid, separator: str) -> None:
+    """Two stray quotes make one valid cell of all the records between them."""
+    spans = np.diff(grid.lines, append=grid.lines[-1] + 2)
+    long_rows = np.flatnonzero(spans > 1)[:_MOST_CHECKED]
+    usual = grid.rows(np.flatnonzero(spans == 1)[-20:][1:])
+    columns = enumerate(zip(*usual, strict=True))
+    numbers = [at for at, cells in columns if any(cells) and all(map(dialect.is_clean, cells))]
+    for position, row in zip(long_rows, grid.rows(long_rows), strict=True):
+        lines = [line.split(separator) for line in separator.join(row).splitlines()]
+        if len(lines) < (2 if numbers else 3) or len(row) < 2:
+            continue
+        if all(
+            len(fields) == len(row) and all(dialect.is_clean(fields[at].strip()) for at in numbers)
+            for fields in lines
+        ):
+            first = grid.lines[position]
+            raise InputError(
+                f"A quote on line {first:,} makes one cell of the records down to line "
+                f"{first + len(lines) - 1:,}; remove or double it. If that cell is meant, set the "
+                "records' lines."
+            )
 
 
 def _blocks(

@@ -38,7 +38,7 @@ def raw_fields(record: str, separator: str) -> list[str]:
 
 
 def quoted(text: str, separator: str, *, always: bool = False) -> str:
-    if always or separator in text or text[:1] == '"' or "\n" in text or "\r" in text:
+    if always or separator in text or '"' in text or "\n" in text or "\r" in text:
         return '"' + text.replace('"', '""') + '"'
     return text
 
@@ -64,7 +64,7 @@ def _one_column_of_numbers(lines: list[str]) -> bool:
     return (
         not any(mark in lines[0] for mark in "\t;|,")
         and any("," in line for line in lines)
-        and all(_is_clean(line.strip()) and line.strip() != "," for line in lines[1:])
+        and all(is_clean(line.strip()) and line.strip() != "," for line in lines[1:])
     )
 
 
@@ -75,7 +75,7 @@ def _score(lines: list[str], mark: str) -> float:
         return 0.0
     width, count = widths.most_common(1)[0]
     cells = [cell.strip(PADDING) for row in rows[-50:] for cell in row[:50]]
-    clean = sum(len(cell) for cell in cells if _is_clean(cell)) / max(sum(map(len, cells)), 1)
+    clean = sum(len(cell) for cell in cells if is_clean(cell)) / max(sum(map(len, cells)), 1)
     even = count / len(rows)
     if mark == SPACES:
         # Words are parted by spaces in any text, so more is asked.
@@ -94,5 +94,6 @@ def _leading_rows(lines: list[str], mark: str) -> Iterator[list[str]]:
         return  # the real reading names the line
 
 
-def _is_clean(cell: str) -> bool:
+def is_clean(cell: str) -> bool:
+    """Whether the cell could stand in a column of numbers."""
     return is_number(cell) or bool(re.fullmatch(GAP_AMONG_NUMBERS, cell))

@@ -130,7 +130,7 @@ def test_a_path_that_cannot_be_read(tmp_path):
 def test_the_samples_read_as_pandas_reads_them(path):
     expected = pd.read_csv(path)
     table = read_table(path)
-    assert not table.ignore
+    assert set(table.ignore) <= {"date"}
     pd.testing.assert_frame_equal(table.frame.astype(expected.dtypes), expected)
     assert [c.role == "numerical" for c in table.columns] == [t != "str" for t in expected.dtypes]
 

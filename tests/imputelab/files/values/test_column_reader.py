@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from imputelab.files import filled_bytes
 from imputelab.files.values.spelling import Spelling
 from imputers import make_imputer
-from imputers.table.roles import roles_of
+from imputers.table.inference import schema_for
 from tests.imputelab.files.helpers import column, read
 
 AGES = ["34", "51", "27", "45", "62", "19", "38", "41", "56", "23", "70", "30"]
@@ -168,7 +168,7 @@ def test_a_remark_among_numbers_stays_as_written(remark):
 def test_the_role_told_is_the_role_that_applies(name, cells, role):
     table = column(*cells, name=name)
     assert table.columns[0].role == role
-    assert roles_of(table.frame, table.ignore)[0].kind == role
+    assert schema_for(table.frame, ignore=table.ignore)[name].role == role
 
 
 def test_the_user_sets_roles():

@@ -1,0 +1,90 @@
+"""A file's schema: inferred or given, with the file's marks and the user's settings on top."""
+
+from collections.abc import Hashable
+from dataclasses import replace
+
+import pandas as pd
+
+from imputelab.files.entries import entries_of, settings_from
+from imputelab.files.notes import Note, Topic
+from imputelab.files.settings import ReadSettings
+from imputelab.files.values.column_reader import Reading
+from imputers.errors import InputError
+from imputers.table.cells import MarkedCells
+from imputers.table.exclusions.possible_codes import PossibleCodes
+from imputers.table.inference import filling_everything, infer_schema
+from imputers.table.schema import ROW_ORDER, Schema
+from imputers.table.schema_file import schema_from_toml
+
+Tallies = dict[str, dict[str, int]]
+
+
+def read_schema_file(data: bytes, settings: ReadSettings) -> tuple[Schema, ReadSettings]:
+    """The schema, and the file's settings for reading wherever the user has given none."""
+    try:
+        schema, entries = schema_from_toml(data.decode("utf-8-sig"))
+    except UnicodeError:
+        raise InputError("The schema file is not text in UTF-8; save it so.") from None
+    saved, own = settings_from(entries), entries_of(settings)
+    if settings.sheet and settings.sheet != saved.sheet:
+        saved = replace(saved, header_row=None, records=None)
+    # Codes add up, except where the user now says the opposite.
+    own["missing"] = (*saved.missing, *settings.missing)
+    for name, opposite in (("keep", settings.column_missing), ("column_missing", settings.keep)):
+        earlier = (pair for pair in getattr(saved, name) if pair not in opposite)
+        own[name] = (*earlier, *getattr(settings, name))
+    return schema, replace(saved, **own)
+
+
+def schema_of(
+    frame: pd.DataFrame, readings: list[Reading], settings: ReadSettings, given: Schema | None
+) -> Schema:
+    columns = tuple(reading.about for reading in readings)
+    marks = tuple(
+        MarkedCells.of(frame, reading.about.name, reading.states, reading.limits)
+        for reading in readings
+        if reading.states is not None
+    )
+    time, group = _time(settings, frame), _named_or_none(settings.group, frame)
+    if given is None:
+        real = {reading.about.name: reading.real for reading in readings}
+        schema = infer_schema(
+            frame, time=time, group=group, declared=columns, marks=marks, real=real
+        )
+    else:
+        changed = {c.name for c in columns if c.role != given[c.name].role}
+        findings = tuple(found for found in given.findings if changed.isdisjoint(found.columns))
+        schema = replace(given, columns=columns, findings=findings, marks=marks)
+        schema = schema.overruled(time=time, group=group)
+    schema = schema.overruled(fill=settings.fill, leave=settings.leave, ignore=settings.ignore)
+    return filling_everything(schema, frame) if settings.fill_all else schema
+
+
+def suspects_of(
+    frame: pd.DataFrame, readings: list[Reading], schema: Schema
+) -> tuple[Tallies, list[Note]]:
+    """By column, the tokens that may stand for missing, be they in use or not; and their notes."""
+    unused = {found.column: found for found in schema.active(PossibleCodes)}
+    suspects, notes = {}, []
+    for reading in readings:
+        name, codes, in_use = str(reading.about.name), {}, reading.suspects
+        if name in unused:
+            spell = reading.form.spelling.spell
+            counts = frame[name][unused[name].rows(frame)].value_counts().sort_index()
+            codes = {spell(code): cells for code, cells in counts.items()}
+            in_use = {text: cells for text, cells in in_use.items() if text not in codes}
+        suspects[name] = codes | in_use
+        notes.append(Note(Topic.UNUSED_CODES, column=name, cells=codes))
+        notes.append(Note(Topic.SUSPECTS, column=name, cells=in_use))
+    return suspects, notes
+
+
+def _time(settings: ReadSettings, frame: pd.DataFrame) -> Hashable | None:
+    if len(settings.time) != 1:
+        return settings.time or None
+    (name,) = settings.time
+    return ROW_ORDER if name == "rows" and name not in frame else _named_or_none(name, frame)
+
+
+def _named_or_none(name: str | None, frame: pd.DataFrame) -> Hashable | None:
+    return False if name == "none" and name not in frame else name

@@ -1,0 +1,89 @@
+"""All of a table's columns, each read with what the user, a schema and the file say of it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from imputelab.files.formats.base import Contents
+from imputelab.files.layout.finding import Layout
+from imputelab.files.settings import ReadSettings
+from imputelab.files.table import TableFile
+from imputelab.files.values.column_reader import ColumnReader, Reading, Request
+from imputelab.files.values.gaps import Tokens
+from imputelab.files.values.texts import ColumnTexts
+from imputers import progress
+from imputers.table.schema import Role, Schema
+
+
+@dataclass(frozen=True)
+class Columns:
+    contents: Contents
+    layout: Layout
+    settings: ReadSettings
+    decimal: str
+    schema: Schema | None
+    like: TableFile | None
+
+    def read(self) -> list[Reading]:
+        readings: list[Reading] = []
+        lone_negatives: dict[int, tuple[float, ColumnTexts, Request]] = {}
+        for index, name in progress.each(list(enumerate(self.layout.names))):
+            texts, request = self._texts(self.layout.places[index]), self._request(index, name)
+            readings.append(ColumnReader(texts, request).read())
+            if code := _lone_negative(readings[-1].values):
+                lone_negatives[index] = code, texts, request
+        # A code that is plain in one column is the same code where it lies nearer to the values.
+        plain = {code for reading in readings for code in reading.guessed_codes}
+        for index, (code, texts, request) in lone_negatives.items():
+            if code in plain:
+                readings[index] = ColumnReader(texts, replace(request, codes=(code,))).read()
+        pa.default_memory_pool().release_unused()
+        return [self._described(index, reading) for index, reading in enumerate(readings)]
+
+    def _texts(self, place: int) -> ColumnTexts:
+        grid, records = self.contents.grid, self.layout.records
+        cells = grid.columns[place].take(records)
+        grid.columns[place] = None  # a large table is not held twice
+        kinds = grid.kinds[place][records] if place in grid.kinds else None
+        return ColumnTexts(cells, kinds, self.decimal, insist=bool(self.settings.decimal))
+
+    def _request(self, index: int, name: str) -> Request:
+        settings, layout, place = self.settings, self.layout, self.layout.places[index]
+        missing = [*settings.missing, *self.contents.missing.get(place, ())]
+        kept = [token for column, token in settings.keep if column == name]
+        own = [token for column, token in settings.column_missing if column == name]
+        labels: list[str] = []
+        if self.like and name in self.like.frame:
+            earlier = self.like.frame[name]
+            missing += self.like.missing_codes[name]
+            if isinstance(earlier.dtype, pd.CategoricalDtype):
+                labels = earlier.cat.categories.tolist()
+        role: Role | None = "categorical" if name in settings.categorical else None
+        unnamed_index = index == 0 and layout.header is not None and not layout.headings[0]
+        return Request(
+            name=name,
+            heading="" if unnamed_index else name,
+            tokens=Tokens(missing_anywhere=missing, kept=[*kept, *labels], missing=own),
+            ignored=name in settings.ignore,
+            role="numerical" if name in settings.numerical else role,
+            settled=self.schema[name] if self.schema else None,
+            declared=self.contents.declared.get(place),
+            labels=labels,
+            decimal_comma=settings.decimal == ","
+            or (self.decimal == "," and self.contents.guesses.separator != ","),
+        )
+
+    def _described(self, index: int, reading: Reading) -> Reading:
+        place = self.layout.places[index]
+        description = self.contents.descriptions.get(place) or self.layout.descriptions.get(place)
+        if reading.about.description or not description:
+            return reading
+        return replace(reading, about=replace(reading.about, description=description))
+
+
+def _lone_negative(values: pd.Series) -> float | None:
+    if values.dtype.kind != "f" or not (low := values.min()) < -9:
+        return None
+    return float(low) if np.count_nonzero((values > low) & (values < 0)) == 0 else None

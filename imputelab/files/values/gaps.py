@@ -1,0 +1,89 @@
+"""Which of a column's texts are gaps, and whether the rest are spelled as numbers."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow.compute as pc
+
+from imputelab.files.formats.grid import Flags, among
+from imputelab.files.values import codes
+from imputelab.files.values.texts import ColumnTexts
+from imputers.table.cells import DOES_NOT_APPLY
+from imputers.table.kinds import MAX_CATEGORIES
+
+_FEWEST_VARIED = 8
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """What was said about a column's texts. The narrower word wins."""
+
+    missing_anywhere: Collection[str] = ()  # for every column, or by the file itself
+    kept: Collection[str] = ()
+    missing: Collection[str] = ()
+
+
+class Gaps:
+    def __init__(self, name: str, column: ColumnTexts, tokens: Tokens) -> None:
+        self.name, self.column = name, column
+        self.kept = column.named_by(tokens.kept)
+        self.stated = column.named_by(tokens.missing_anywhere) & ~self.kept
+        self.stated |= column.named_by(tokens.missing)
+        self.not_applicable = column.words_matching(DOES_NOT_APPLY) & ~self.stated
+        self.below = column.annotations.below & ~self.stated
+        self.above = column.annotations.above & ~self.stated
+        if self.below.any():  # beside <0.5, ND is "not detected"
+            self.below |= column.words_matching(r"(?i:n\.?d\.?)") & ~self.stated
+        self.worded = self._unless_kept(
+            column.words_matching(codes.GAP_AMONG_NUMBERS) & ~self.below
+        )
+
+    def among_numbers(self, known_codes: Collection[float]) -> Flags:
+        values, seen = self.column.values, ~self.worded & ~self.kept
+        coded = codes.coded_gaps(values[seen], self.column.counts[seen])
+        return self.worded | self._unless_kept(np.isin(values, [*coded, *known_codes]))
+
+    def among_labels(self) -> Flags:
+        column = self.column
+        gap = column.words_matching(codes.GAP_AMONG_TEXT)
+        lettered = column.words_matching(codes.LETTERED)
+        others = column.tally(~gap & ~lettered & ~self.stated, most=MAX_CATEGORIES)
+        if not any(label.startswith(".") for label in others):  # beside .py, .c is a label
+            gap |= lettered
+        if codes.na_is_a_place(self.name, others):
+            gap &= ~among(column.texts, ["NA"])
+        if "+" not in others:  # beside a plus, a dash is a result
+            gap |= column.words_matching("[-–—]+")
+        return self._unless_kept(gap)
+
+    def leave_numbers(self) -> bool:
+        """A few remarks leave a column numerical; a word used like its numbers makes it labels."""
+        column, seen = self.column, ~self.worded & ~self.not_applicable
+        numbers, limits = seen & column.is_number, self.below | self.above
+        if numbers.sum() < _FEWEST_VARIED:
+            if not (numbers & ~column.annotations.flagged).any():
+                numbers &= not column.are_whole(numbers)  # school classes such as "5 b"
+            if self.above.any() and column.are_whole(numbers):
+                limits = np.zeros_like(limits)  # bands such as 0, 1, 2, >2
+        words = seen & ~numbers & ~limits
+        n_numbers, n_words = column.counts[numbers | limits].sum(), column.counts[words].sum()
+        stray = n_words <= max(0.02 * n_numbers, min(2, n_numbers // 3))
+        varied = numbers.sum() >= _FEWEST_VARIED and words.sum() <= max(4, numbers.sum() / 4)
+        if not numbers.any():
+            return bool(n_numbers and not n_words)
+        return bool(stray or (varied and n_numbers >= n_words))
+
+    def _unless_kept(self, guessed: Flags) -> Flags:
+        return (guessed & ~self.kept) | self.stated
+
+
+def spelled_as_codes(column: ColumnTexts, numbers: Flags) -> bool:
+    """Whether the digits are written as no amount would be: padded with zeros, or too many."""
+    if not numbers.any() or not column.are_whole(numbers):
+        return False
+    if column.matching(r"\d{16,}", numbers).sum() > numbers.sum() / 2:
+        return True
+    padded = column.matching(r"0\d+", numbers).sum()
+    lengths = pc.utf8_length(column.texts.filter(numbers)).to_numpy()
+    return bool(padded and (padded > 0.2 * numbers.sum() or np.ptp(lengths) == 0))

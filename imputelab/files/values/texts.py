@@ -1,0 +1,71 @@
+"""One column's cells as distinct texts, so that a long column costs little more than a short."""
+
+from collections.abc import Collection
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from imputelab.files.formats.grid import TEXT, Flags, Kind, among, flags, matches
+from imputelab.files.values.annotations import read_annotations
+from imputelab.files.values.numbers import read_numbers
+
+
+class ColumnTexts:
+    """Arrays here have an entry for each distinct text; `codes` leads from rows to those."""
+
+    def __init__(
+        self, cells: pa.Array, kinds: NDArray[np.int8] | None, decimal: str, *, insist: bool
+    ) -> None:
+        encoded = cells.dictionary_encode()
+        self.texts, self.codes = encoded.dictionary, np.asarray(encoded.indices)
+        self.counts = np.bincount(self.codes)
+        self.kinds = np.zeros(len(self.texts), dtype=np.int8)
+        self.locked_rows = np.zeros(len(cells), dtype=np.bool_)
+        if kinds is not None:
+            self.locked_rows = kinds == Kind.LOCKED
+            self.kinds[self.codes[~self.locked_rows]] = kinds[~self.locked_rows]
+        self.numbers = read_numbers(self.texts, self.kinds == Kind.NUMBER, decimal, insist=insist)
+        self.annotations = read_annotations(self.texts, self.numbers)
+        flagged = self.annotations.flagged
+        self.values = np.where(flagged, self.annotations.values, self.numbers.values)
+        self.is_number = ~np.isnan(self.values)
+
+    @cached_property
+    def blank(self) -> Flags:
+        return flags(pc.equal(self.texts, ""))
+
+    def named_by(self, tokens: Collection[str]) -> Flags:
+        """The texts that the tokens name: 0 also names 0.0, and 0,0."""
+        if not tokens:
+            return np.zeros_like(self.is_number)
+        named = pa.array([token.strip() for token in tokens], TEXT)
+        values = read_numbers(named, np.zeros(len(named), np.bool_), self.numbers.decimal).values
+        return among(self.texts, named.to_pylist()) | np.isin(self.values, values)
+
+    def matching(self, pattern: str, where: Flags) -> Flags:
+        found = np.zeros_like(where)
+        found[where] = matches(self.texts.filter(where), pattern)
+        return found
+
+    def words_matching(self, pattern: str) -> Flags:
+        return self.matching(pattern, ~self.is_number)
+
+    def are_whole(self, which: Flags) -> bool:
+        values = self.values[which]
+        return bool(np.isfinite(values).all() and (values == np.floor(values)).all())
+
+    def tally(self, which: Flags, most: int | None = None) -> dict[str, int]:
+        places = np.flatnonzero(which)[:most]
+        texts = self.texts.take(places).to_pylist()
+        return dict(zip(texts, self.counts[places].tolist(), strict=True))
+
+    def as_text(self, gap: Flags) -> pd.Series:
+        return text_series(self.texts.take(pa.array(self.codes, mask=gap[self.codes])))
+
+
+def text_series(texts: pa.Array) -> pd.Series:
+    return pd.Series(pd.array(texts, dtype="str"))
