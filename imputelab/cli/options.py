@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
@@ -21,14 +22,27 @@ _READING: dict[str, tuple[Any, str, str]] = {
     "separator": (str, "CHARACTER", "Or: tab, space."),
     "decimal": (str, "MARK", "A point or a comma."),
     "header_row": (int, "LINE", "The header's line, from 1; 0 for none."),
+    "records": (str, "LINES", "The lines that hold records, as in 3- or 2-40,45-."),
     "sheet": (str, "NAME", "The workbook's sheet."),
+}
+_SCHEMA: dict[str, tuple[Any, str, str]] = {
+    "schema": (Path, "FILE", "A schema file to go by, from `imputelab schema`."),
+    "fill": (list[str], "A,B", "Columns in which to fill every blank, whatever was found."),
+    "fill_all": (bool, "", "Fill every blank that can be filled."),
+    "leave": (list[str], "A,B", "Columns to use, and not to fill."),
+    "time": (list[str], "COLUMN", "The column that orders the rows; or rows, or none."),
+    "group": (str, "COLUMN", "The column that says which rows belong together; or none."),
+}
+_PANELS = {
+    "Reading the file (guessed if unset)": _READING,
+    "What the table is (inferred if unset)": _SCHEMA,
 }
 _LISTS = ("--methods", "--ratios", "--patterns", "--models", "--mechanisms")
 
 
 def reads_a_table(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command the reading options, which it receives as `**reading`."""
-    signature, panel = inspect.signature(command), "Reading the file (guessed if unset)"
+    signature = inspect.signature(command)
     own = [p for p in signature.parameters.values() if p.kind is not p.VAR_KEYWORD]
     shared = [
         inspect.Parameter(
@@ -36,10 +50,11 @@ def reads_a_table(command: Callable[..., None]) -> Callable[..., None]:
             inspect.Parameter.KEYWORD_ONLY,
             default=None,
             annotation=Annotated[
-                kind | None, Option(metavar=word, help=text, rich_help_panel=panel)
+                kind | None, Option(f"--{name.replace('_', '-')}", metavar=word or None, help=text, rich_help_panel=panel)
             ],
         )
-        for name, (kind, word, text) in _READING.items()
+        for panel, options in _PANELS.items()
+        for name, (kind, word, text) in options.items()
     ]
     command.__signature__ = signature.replace(parameters=own + shared)  # type: ignore[attr-defined]
     return command

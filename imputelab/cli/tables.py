@@ -9,7 +9,7 @@ from typing import Any
 from imputelab.cli.terminal import note, progress_bar
 from imputelab.files import ReadSettings, TableFile, read_table
 from imputelab.samples import SAMPLES, Sample
-from imputers import InputError
+from imputers import InputError, Schema
 
 
 def sample_named(name: str) -> Sample | None:
@@ -26,7 +26,8 @@ def path_of(name: str) -> Path:
 
 def settings_of(options: Mapping[str, Any]) -> ReadSettings:
     given = {name: value for name, value in options.items() if value is not None}
-    for name in given.keys() & {"categorical", "numerical", "ignore"}:
+    given.pop("schema", None)
+    for name in given.keys() & {"categorical", "numerical", "ignore", "fill", "leave", "time"}:
         given[name] = tuple(column for line in csv.reader(given[name]) for column in line)
     given["missing"] = tuple(given.get("missing", ()))
     given["column_missing"] = tuple(map(_pair, given.pop("missing_in", ())))
@@ -34,13 +35,18 @@ def settings_of(options: Mapping[str, Any]) -> ReadSettings:
     return ReadSettings(**given)
 
 
-def open_table(name: str, settings: ReadSettings) -> TableFile:
-    if sample := sample_named(name):
+def table_of(name: str, options: Mapping[str, Any]) -> TableFile:
+    """The table that a command's file argument and its `**reading` options name."""
+    return open_table(name, settings_of(options), options.get("schema"))
+
+
+def open_table(name: str, settings: ReadSettings, schema: Schema | Path | None = None) -> TableFile:
+    if (sample := sample_named(name)) and schema is None:
         told = (*settings.categorical, *settings.numerical)
         coded = [column for column in sample.coded if column not in told]
         settings = replace(settings, categorical=(*coded, *settings.categorical))
     with progress_bar("Reading"):
-        return read_table(path_of(name), settings)
+        return read_table(path_of(name), settings, schema)
 
 
 def tell_notes(table: TableFile) -> None:

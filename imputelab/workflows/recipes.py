@@ -11,7 +11,7 @@ from imputelab.files import TableFile
 from imputelab.files.entries import entries_of
 from imputelab.samples import SAMPLES
 
-_FLAGS = {"column_missing": "missing-in", "header_row": "header-row"}
+_FLAGS = {"column_missing": "missing-in", "header_row": "header-row", "fill_all": "fill-all"}
 
 
 def filled_name(file: TableFile, suffix: str | None = None) -> str:
@@ -37,12 +37,13 @@ class Recipe:
         ignore = f", ignore={list(self.ignore)!r}" if self.ignore else ""
         mark = ", mark=True" if self.mark else ""
         path = f"SAMPLES[{self.source!r}].path" if sample else repr(self.source)
+        schema = f", {self.file.schema_file!r}" if self.file.schema_file else ""
         lines = [
             "from imputelab.files import ReadSettings, read_table, write_filled",
             *["from imputelab.samples import SAMPLES"] * sample,
             "from imputers import make_imputer",
             "",
-            f"table = read_table({path}, ReadSettings({settings}))",
+            f"table = read_table({path}, ReadSettings({settings}){schema})",
             f"imputer = make_imputer({self.method!r}, random_state={self.seed}{ignore})",
             f"write_filled(table, imputer.fit_transform(table.frame), {self.output!r}{mark})",
         ]
@@ -56,8 +57,11 @@ class Recipe:
             entries["ignore"] = (*self.file.settings.ignore, *further)
         words = ["imputelab", "impute", _as_path(self.source), "-o", _as_path(self.output)]
         words += ["--method", self.method, "--seed", str(self.seed), *["--mark"] * self.mark]
+        if self.file.schema_file:
+            entries["schema"] = self.file.schema_file
         for name, value in entries.items():
-            words += [f"--{_FLAGS.get(name, name)}={text}" for text in _arguments(name, value)]
+            flag = f"--{_FLAGS.get(name, name)}"
+            words += [flag] if value is True else [f"{flag}={t}" for t in _arguments(name, value)]
         return shlex.join(words)
 
 
