@@ -12,7 +12,14 @@ from evaluation.comparison.comparing import check_size, schema_with
 from evaluation.comparison.defaults import default_methods
 from evaluation.comparison.experiment_file import MOST_CHARACTERS
 from evaluation.scoring.metrics import metric_of
-from imputelab.cli.tables import open_table, path_of, sample_named, settings_of, tell_notes
+from imputelab.cli.tables import (
+    open_table,
+    path_of,
+    sample_named,
+    settings_of,
+    table_of,
+    tell_notes,
+)
 from imputelab.cli.terminal import note, progress_bar, say, show
 from imputelab.files import (
     Outputs,
@@ -79,7 +86,11 @@ def run(
     metric_of(metric)
     settings = settings_of(reading)
     if file.lower().endswith(".toml"):
-        if settings != ReadSettings() or any(value is not None for value in vars(options).values()):
+        if (
+            settings != ReadSettings()
+            or reading.get("schema")
+            or any(value is not None for value in vars(options).values())
+        ):
             raise InputError(
                 "An experiment file fixes the methods, grid and reading. Edit it instead."
             )
@@ -88,7 +99,7 @@ def run(
         table = open_table(name, settings_from(saved.reading))
         design = Design.of(saved, table)
     else:
-        name, table = file, open_table(file, settings)
+        name, table = file, table_of(file, reading)
         design = options.design(name, table)
     if output:
         check_destination(output, path_of(name))

@@ -50,7 +50,13 @@ def reads_a_table(command: Callable[..., None]) -> Callable[..., None]:
             inspect.Parameter.KEYWORD_ONLY,
             default=None,
             annotation=Annotated[
-                kind | None, Option(f"--{name.replace('_', '-')}", metavar=word or None, help=text, rich_help_panel=panel)
+                kind | None,
+                Option(
+                    f"--{name.replace('_', '-')}",
+                    metavar=word or None,
+                    help=text,
+                    rich_help_panel=panel,
+                ),
             ],
         )
         for panel, options in _PANELS.items()

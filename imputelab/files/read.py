@@ -56,6 +56,7 @@ def read_table(
     >>> table.frame["height"].tolist(), table.guesses.decimal
     ([1.8, nan, 1.65], ',')
     """
+    given: Schema | None
     if isinstance(schema, Path | str):
         given, settings = read_schema_file(_load(Path(schema)), settings)
     else:

@@ -56,7 +56,9 @@ def infer_schema(
     if len(set(schema.names)) < len(schema.names):
         return schema  # a finding could not say which column it means
     schema = find_ordering(frame, schema, time=time is None, group=group is None)
-    schema = schema.with_findings(find_possible_codes(frame, schema, schema.cells(frame), real or {}))
+    schema = schema.with_findings(
+        find_possible_codes(frame, schema, schema.cells(frame), real or {})
+    )
     schema = schema.with_findings(find_far_out(frame, schema, schema.cells(frame)))
     schema = schema.with_findings(find_blanks_by_design(frame, schema, schema.cells(frame)))
     return find_rules(frame, _without_nearly_empty(schema, schema.cells(frame)))
