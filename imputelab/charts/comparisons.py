@@ -1,6 +1,7 @@
 """The papers' figures, from the summaries of a comparison."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -13,9 +14,10 @@ from imputelab.charts.style import (
     finish,
     method_colour,
     method_label,
-    method_symbol,
+    method_symbols,
     text,
 )
+from imputers.explaining.wording import listed
 
 
 def _axis_title(metric: str) -> str:
@@ -49,66 +51,110 @@ def _labels(rows: pd.DataFrame) -> list[str]:
 
 def ranking(rows: pd.DataFrame, metric: str) -> go.Figure:
     """Each method's mean and 95% interval. Those `tied` for first place are named in bold."""
-    figure = go.Figure()
+    figure, scale, symbols = go.Figure(), _Scale.of(rows, metric), method_symbols(rows["method"])
     for line, method in enumerate(rows["method"]):
         row, colour = rows.iloc[[line]], method_colour(method)
-        figure.add_scatter(
-            x=row["mean"],
+        name, value = text(method_label(method)), row["mean"].item()
+        point = go.Scatter(
+            x=[value],
             y=[line],
             mode="markers",
-            marker={"color": colour, "symbol": method_symbol(method), "size": 13},
+            marker={"color": colour, "symbol": symbols[method], "size": 13},
             error_x=_error_bars(row, colour),
-            hovertemplate=f"{text(method_label(method))}: %{{x:.4g}}<extra></extra>",
+            hovertemplate=f"{name}: {value:z.4g}<extra></extra>",
         )
+        if scale.leaves_out(value):
+            towards, before = ("right", "left") if value > scale.high else ("left", "right")
+            point.update(x=[scale.edge(value)], error_x=None, marker_symbol=f"arrow-{towards}")
+            point.update(mode="markers+text", textposition=f"middle {before}")
+            point.update(text=[f"   far behind, at {value:z.3g}   "], cliponaxis=False)
+        figure.add_trace(point)
     for value in rows.loc[rows["method"] == "mean", "mean"].dropna():
         figure.add_vline(value, line={"color": GREY, "dash": "dot"})
     marked = zip(_labels(rows), rows["tied"], rows["fallbacks"] + rows["failed"], strict=True)
     labels = [(f"<b>{name}</b>" if tied else name) + " †" * bool(odd) for name, tied, odd in marked]
+    figure.update_xaxes(range=scale.range)
     return _one_line_each(figure, labels, _axis_title(metric))
 
 
 def intervals_by(rows: pd.DataFrame, by: str, metric: str, series: str = "method") -> go.Figure:
     """Means and 95% intervals at each level of `by`. Ordered levels are joined by lines."""
     figure, levels = go.Figure(), pd.Index(rows[by].dropna().unique())
-    if _mean_is_far_behind(rows, metric):
-        behind = rows["method"] == "mean"
-        figure.add_annotation(
-            text=f"The plain mean is far behind, at {rows['mean'][behind].mean():z.3g}",
-            **{"xref": "paper", "yref": "paper", "x": 1, "y": 0, "showarrow": False},
-        )
-        rows = rows[~behind]
-    groups = list(rows.groupby(series, sort=False))
+    scale, groups = _Scale.of(rows, metric, by), list(rows.groupby(series, sort=False))
+    symbols, behind = method_symbols(rows[series]), []
     for place, (method, part) in enumerate(groups):
-        colour = method_colour(method)
+        colour, name = method_colour(method), text(method_label(method))
+        far = part["mean"].map(scale.leaves_out)
+        if far.any():
+            behind.append(f"{name} ({part['mean'][far].mean():z.3g})")
         if part[by].isna().all():  # a method without k
-            style = {"color": colour, "dash": "dot"}
-            figure.add_hline(part["mean"].mean(), line=style, annotation_text=method_label(method))
+            if not far.any():
+                style = {"color": colour, "dash": "dot"}
+                figure.add_hline(part["mean"].mean(), line=style, annotation_text=name)
             continue
+        arrows = np.where(part["mean"] > scale.high, "arrow-up", "arrow-down")
         figure.add_scatter(
             x=levels.get_indexer(part[by]) + 0.6 * ((place + 0.5) / len(groups) - 0.5),
-            y=part["mean"],
-            name=text(method_label(method)),
-            mode="lines+markers" if by in ("ratio", "k") else "markers",
-            marker={"symbol": method_symbol(method), "size": 6 if len(levels) > 12 else 10},
+            y=part["mean"].mask(far, part["mean"].map(scale.edge)),
+            name=name,
+            mode="lines+markers" if by in ("ratio", "k") and not far.all() else "markers",
+            marker={
+                "symbol": np.where(far, arrows, symbols[method]) if far.any() else symbols[method],
+                "size": 6 if len(levels) > 12 else 10,
+            },
             line={"color": colour},
-            error_y={**_error_bars(part, colour), "thickness": 1.2, "width": 0},
-            hovertemplate="%{y:.4g}",
+            error_y={
+                **_error_bars(part[["mean", "upper"]].mask(far, axis=0), colour),
+                "thickness": 1.2,
+                "width": 0,
+            },
+            customdata=part["mean"],
+            hovertemplate="%{customdata:.4g}",
         )
-    return _with_levels(figure, levels, by, _axis_title(metric))
+    figure = _with_levels(figure, levels, by, _axis_title(metric)).update_yaxes(range=scale.range)
+    if behind:
+        title, far_ones = figure.layout.xaxis.title.text, f"Far behind: {listed(behind, 3)}"
+        figure.update_xaxes(title=f"{title}<br>{far_ones}" if title else far_ones)
+    return figure
 
 
-def _mean_is_far_behind(rows: pd.DataFrame, metric: str) -> bool:
-    """Drawn to scale, it would then squeeze the methods into less than half of the chart."""
-    losses, is_mean = METRICS[metric].loss(rows["mean"]), rows["method"] == "mean"
-    best, worst = losses[~is_mean].min(), losses[~is_mean].max()
-    return rows["method"].nunique() > 2 and losses[is_mean].min() - worst > worst - best
+@dataclass(frozen=True)
+class _Scale:
+    """The stretch of an axis in which the leaders' intervals take at least a third."""
+
+    low: float
+    high: float
+
+    @classmethod
+    def of(cls, rows: pd.DataFrame, metric: str, by: str | None = None) -> Self:
+        rows = rows.dropna(subset="mean")
+        ends = rows[["lower", "upper"]].apply(lambda end: end.fillna(rows["mean"]))
+        losses = METRICS[metric].loss(rows["mean"]).groupby(rows[by] if by else [0] * len(rows))
+        leading = losses.rank(method="first") <= np.maximum(2, losses.transform("size") / 2)
+        low, high = ends["lower"][leading].min(), ends["upper"][leading].max()
+        reach = 2 * (high - low) if high > low else np.inf
+        near = ends[~(rows["mean"] < low - reach) & ~(rows["mean"] > high + reach)]
+        return cls(max(low - reach, near["lower"].min()), min(high + reach, near["upper"].max()))
+
+    def leaves_out(self, value: float) -> bool:
+        return value < self.low or value > self.high
+
+    def edge(self, value: float) -> float:
+        """Where a value that is left out is marked."""
+        margin = 0.1 * (self.high - self.low)
+        return self.high + margin if value > self.high else self.low - margin
+
+    @property
+    def range(self) -> list[float] | None:
+        margin = 0.13 * (self.high - self.low)
+        return [self.low - margin, self.high + margin] if margin > 0 else None
 
 
 def t_values(tests: pd.DataFrame) -> go.Figure:
     """The reference against each method over all masks. Solid bars are real differences."""
     limit = 4 * tests["critical"].max()
     shown = tests["t"].clip(-10 * limit, 10 * limit)
-    figure = _bars(tests, shown, [f"{t:.1f}" for t in tests["t"]])
+    figure = _bars(tests, shown, [f"{t:z.1f}" for t in tests["t"]])
     figure.update_traces(marker_opacity=np.where(tests["significant"], 1.0, 0.35))
     critical = tests["critical"].max()
     line = {"color": RED, "dash": "dash"}
@@ -125,13 +171,14 @@ def t_values(tests: pd.DataFrame) -> go.Figure:
 
 def t_values_by_combination(tests: pd.DataFrame) -> go.Figure:
     figure, levels = go.Figure(), pd.Index(tests["combination"].unique())
+    symbols = method_symbols(tests["method"])
     for method, part in tests.groupby("method", sort=False):
         figure.add_scatter(
             x=levels.get_indexer(part["combination"]),
             y=part["t"],
             name=text(method_label(method)),
             mode="markers",
-            marker={"color": method_colour(method), "symbol": method_symbol(method), "size": 8},
+            marker={"color": method_colour(method), "symbol": symbols[method], "size": 8},
             hovertemplate="t = %{y:.2f}",
         )
     critical = tests["critical"].max()

@@ -8,10 +8,17 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from imputelab.charts.style import CATEGORY_COLOURS, GREY, finish, method_label, text
+from imputelab.charts.style import CATEGORY_COLOURS, GREY, RED, finish, method_label, text
 from imputers import ClusterHistory
+from imputers.table.cells import Mask
 
 MOST_POINTS = 500
+LEGEND = (
+    ("complete row", "circle", GREY),
+    ("filled row (large: just moved)", "diamond-open", GREY),
+    ("centroid", "x", GREY),
+    ("the three methods differ", "circle-open", RED),
+)
 
 
 def kmeans_film(
@@ -26,12 +33,18 @@ def kmeans_film(
     )
     steps = range(len(next(iter(histories.values())).centroids))
     scenes = [
-        [_scene(table, history, step, across, up) for history in histories.values()]
+        [
+            _scene(table, history, step, across, up, disputed(histories, step))
+            for history in histories.values()
+        ]
         for step in steps
     ]
     for panel, traces in enumerate(scenes[0], start=1):
         figure.add_traces(traces, rows=1, cols=panel)
-    figure.update_traces(showlegend=False).update_traces(showlegend=True, col=1)
+    figure.update_traces(showlegend=False)
+    for name, symbol, colour in LEGEND:
+        marker = {"symbol": symbol, "color": colour, "size": 11, "line_width": 2 * ("-" in symbol)}
+        figure.add_scatter(x=[None], y=[None], name=name, mode="markers", marker=marker)
     figure.frames = [
         go.Frame(name=str(step), data=[trace for traces in scene for trace in traces])
         for step, scene in enumerate(scenes)
@@ -40,16 +53,22 @@ def kmeans_film(
     figure.update_yaxes(range=_span(table[up])).update_yaxes(title=text(up), col=1)
     return finish(
         figure,
-        height=380,
-        margin={"t": 90},
-        legend={"y": -0.3, "yanchor": "top"},
+        height=350,
+        margin={"t": 100, "b": 0},
+        legend={"y": 1.13, "font_size": 13},
         updatemenus=[_play_button()],
         sliders=[_step_slider(steps)],
     )
 
 
+def disputed(histories: Mapping[str, ClusterHistory], step: int = -1) -> Mask:
+    """The incomplete rows that the methods put into different clusters at a step."""
+    clusters = np.array([history.clusters[step] for history in histories.values()])
+    return np.asarray((clusters != clusters[0]).any(axis=0))
+
+
 def _scene(
-    table: pd.DataFrame, history: ClusterHistory, step: int, across: str, up: str
+    table: pd.DataFrame, history: ClusterHistory, step: int, across: str, up: str, differ: Mask
 ) -> list[go.Scatter]:
     axes = [history.columns.index(across), history.columns.index(up)]
     complete, incomplete = _thinned(history.complete_rows), _thinned(history.incomplete_rows)
@@ -64,12 +83,27 @@ def _scene(
             opacity=0.4,
         ),
         _points(
-            "incomplete rows, as filled (large: just changed cluster)",
+            "filled rows",
             history.filled[step][incomplete][:, axes],
             clusters[incomplete],
             symbol="diamond-open",
             size=np.where(moved[incomplete], 17, 8),
             line_width=2,
+        ),
+        go.Scatter(
+            name="the methods differ",
+            # Rows that are not ringed keep their place, so that no ring flies from row to row.
+            x=history.filled[step][incomplete][:, axes[0]],
+            y=history.filled[step][incomplete][:, axes[1]],
+            mode="markers",
+            marker={
+                "symbol": "circle-open",
+                "size": 20,
+                "opacity": differ[incomplete].astype(float),
+                "color": RED,
+                "line_width": 2,
+            },
+            hoverinfo="skip",
         ),
         _points(
             "centroids",
@@ -126,7 +160,8 @@ def _play_button() -> dict[str, Any]:
         "direction": "left",
         "showactive": False,
         "x": 0,
-        "y": 1.42,
+        "y": 1.3,
+        "yanchor": "bottom",
         "xanchor": "left",
         "buttons": [
             {"label": "Play", "method": "animate", "args": [None, _timing(900)]},
@@ -139,7 +174,8 @@ def _step_slider(steps: range) -> dict[str, Any]:
     return {
         "x": 0.2,
         "len": 0.8,
-        "y": 1.5,
+        "y": 1.24,
+        "yanchor": "bottom",
         "pad": {"t": 0},
         "currentvalue": {"visible": False},
         "steps": [

@@ -1,6 +1,7 @@
 """One look for every figure. Colours are mid-toned, so they read on light and dark pages."""
 
 import html
+from collections.abc import Iterable
 from typing import Any
 
 import plotly.graph_objects as go
@@ -24,6 +25,11 @@ _SHADES = {
     "ours": ("#D6409F",),
 }
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "triangle-down")
+_SETTINGS_SYMBOLS = [
+    shape + fill
+    for fill in ("", "-open")
+    for shape in (*_SYMBOLS, "x", "cross", "hourglass", "bowtie", "hexagram")
+]
 
 
 def _registry_name(method: str) -> str:
@@ -47,6 +53,20 @@ def method_colour(method: str) -> str:
 def method_symbol(method: str) -> str:
     family, place = _place_in_family(method)
     return "star" if family == "ours" else _SYMBOLS[place % len(_SYMBOLS)]
+
+
+def method_symbols(methods: Iterable[str]) -> dict[str, str]:
+    """A symbol for each method in one chart. Settings of one method share only its colour.
+
+    >>> method_symbols(["edi", "ci(k=2)", "ci(k=3)"])
+    {'edi': 'square', 'ci(k=2)': 'circle', 'ci(k=3)': 'square'}
+    """
+    symbols, methods = {}, list(dict.fromkeys(methods))
+    for method in methods:
+        kin = [other for other in methods if _registry_name(other) == _registry_name(method)]
+        own = _SETTINGS_SYMBOLS[kin.index(method) % len(_SETTINGS_SYMBOLS)]
+        symbols[method] = own if len(kin) > 1 else method_symbol(method)
+    return symbols
 
 
 def method_label(method: str) -> str:

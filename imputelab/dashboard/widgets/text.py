@@ -1,6 +1,7 @@
 """Sentences on the page. Any of them may hold a user's words, which must stay words."""
 
 import re
+from collections.abc import Sequence
 
 import streamlit as st
 
@@ -28,6 +29,15 @@ def say(text: str) -> None:
 
 def note(text: str) -> None:
     st.caption(plain(text))
+
+
+def notes(sentences: Sequence[str], shown: int = 2) -> None:
+    """The first few, and the others folded away unless there is only one."""
+    further = sentences[shown:] if len(sentences) > shown + 1 else ()
+    for sentence in sentences[: len(sentences) - len(further)]:
+        note(sentence)
+    if further:
+        st.expander(f"{len(further):,} more notes", type="compact").text("\n".join(further))
 
 
 def flag(text: str) -> None:

@@ -14,40 +14,63 @@ from imputers.explaining.wording import count, number
 
 
 def headline(space: Workspace, trial: Trial) -> None:
-    with st.container(gap="xsmall"):
-        finding(trial.sentence)
+    account = trial.imputation.account
+    with st.container(gap="xxsmall"):
         if trial.scores:
-            ours, means, beside = trial.scores, trial.mean_scores, []
-            if pd.notna(ours["rmse"]):
-                beside.append(
-                    f"Root mean squared error (RMSE): {ours['rmse']:.3f}, against the mean's "
-                    f"{means['rmse']:.3f}."
-                )
-            if pd.notna(ours["accuracy"]):
-                beside.append(
-                    f"Categories right: {ours['accuracy']:.0%}, against the mode's "
-                    f"{means['accuracy']:.0%}."
-                )
-            say(" ".join(beside))
+            finding(trial.sentence)
+            say(_beside_the_mean(trial))
         else:
-            offer_to_hide(space, "That shows how good the method is on this table.")
+            with st.container(horizontal=True, vertical_alignment="center"):
+                finding(f"{trial.imputer.card.label}: {account.sentence}")
+                offer_to_hide(space, "to see how good the fills are.")
         show_fallbacks(trial)
-        for sentence in trial.imputation.notes[:5]:
-            note(sentence)
-        if further := trial.imputation.notes[5:]:
-            st.expander(f"{len(further)} more notes").text("\n".join(further))
+        if trial.scores and account.computed:
+            note(account.sentence)
+        notes(account.sentences[1:], shown=0)
+
+
+def _beside_the_mean(trial: Trial) -> str:
+    ours, means, sentences = trial.scores, trial.mean_scores, []
+    if pd.notna(ours["rmse"]):
+        sentences.append(
+            f"Root mean squared error (RMSE): {ours['rmse']:.3f}, against the mean's "
+            f"{means['rmse']:.3f}."
+        )
+    if pd.notna(ours["accuracy"]):
+        sentences.append(
+            f"Categories right: {percent(ours['accuracy'])}, against the mode's "
+            f"{percent(means['accuracy'])}."
+        )
+    return " ".join(sentences)
 
 
 def scores(space: Workspace, trial: Trial) -> None:
     label, columns = trial.imputer.card.label, trial.by_column
-    finding(
-        f"{label} errs less than the mean or mode in "
-        f"{(columns['error'] < columns['mean_error']).sum()} of {count(len(columns), 'column')}."
-    )
-    note("A number's error is the RMSE in its own units; a category's is the share filled wrongly.")
+    with st.container(horizontal=True, gap="large"):
+        for key in (key for key in FIRST_METRICS if pd.notna(trial.scores[key])):
+            metric, means = METRICS[key], trial.mean_scores[key]
+            st.metric(
+                metric.label,
+                f"{trial.scores[key]:z.3f}",
+                f"the mean: {'undefined' if pd.isna(means) else format(means, 'z.3f')}",
+                delta_color="off",
+                delta_arrow="off",
+                help=f"{metric.title}; {metric.direction}",
+            )
+    with st.container(gap="xxsmall"):
+        finding(
+            f"{label} errs less than the mean or mode in "
+            f"{(columns['error'] < columns['mean_error']).sum()} of "
+            f"{count(len(columns), 'column')}."
+        )
+        note(
+            "A number's error is the RMSE in its own units; a category's, the share filled wrongly."
+        )
     names = {"kind": "Kind", "cells": "Hidden", "error": "Error", "mean_error": "The mean's error"}
     names |= {key: metric.label for key, metric in METRICS.items()}
-    display.figures(columns.rename(columns=names), "scores_by_column", placeholder="–")
+    display.figures(
+        columns.rename(columns=names), "scores_by_column", placeholder="–", row_height=28
+    )
     overall = pd.DataFrame(
         {
             "This method": [trial.scores[key] for key in METRICS],
