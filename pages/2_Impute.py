@@ -39,8 +39,8 @@ with page("Impute") as space:
             "Distributions": partial(fill_scores.distributions, space, trial),
             "Categories": partial(fill_scores.categories, space, trial),
             "Uncertainty": partial(uncertainty.intervals, space, trial),
-            "Multiple imputation": partial(draws.draws, space, trial),
-            "Download": partial(takeaway.offer_trial, space, trial),
+            "Multiple imputation": partial(draws.draws, space, method, trial),
+            "Download": partial(takeaway.offer_trial, space, method, trial),
         }
         if trial.imputer.card.family != "k-means":
             del views["Watch it run"]

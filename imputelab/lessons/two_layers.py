@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from imputers import DMI, EDI, EMI, TreeView
+from imputers.explaining.wording import number
 
 CLASS = "Position"
 STAFF = pd.DataFrame(
@@ -25,6 +26,12 @@ class LayersLesson:
     hidden: pd.DataFrame
     tree: TreeView | None  # for the class column
     conclusion: str
+
+    @property
+    def beside_the_truth(self) -> pd.DataFrame:
+        """The table as text, with each hidden cell's true value after its fill."""
+        shown = self.table.map(number, na_action="ignore").fillna("?")
+        return shown.mask(self.hidden, shown + " (was " + STAFF.astype(str) + ")")
 
 
 def layers_lesson(step: str) -> LayersLesson:

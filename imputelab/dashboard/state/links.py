@@ -11,8 +11,9 @@ from imputelab.dashboard.state.workspace import Workspace
 from imputelab.files.entries import entries_of, settings_from
 from imputelab.samples import SAMPLES
 from imputers import InputError
+from imputers.table.schema_file import schema_from_dict, schema_to_dict
 
-MOST_CHARACTERS = 8_000
+MOST_CHARACTERS = 16_000
 
 
 def query_for(space: Workspace) -> str | None:
@@ -23,8 +24,8 @@ def query_for(space: Workspace) -> str | None:
     entries = {"sample": sample.name, **space.choices, **vars(space.gap_settings)}
     if space.table.file.settings != sample.settings:
         entries["reading"] = entries_of(space.table.file.settings)
-    if space.table.schema.target != sample.target:
-        entries["target"] = space.table.schema.target
+    if space.table.schema != space.table.as_inferred().schema:
+        entries["schema"] = schema_to_dict(space.table.schema)
     plain = {k: v for k, v in entries.items() if isinstance(v, str | int | float | list | dict)}
     return urlencode({key: _spelled(value) for key, value in plain.items()})
 
@@ -40,7 +41,9 @@ def follow(space: Workspace, query: Mapping[str, str]) -> None:
     if isinstance(reading, dict):
         source = replace(source, settings=settings_from(reading))
     space.use(source.read())
-    if (target := entries.pop("target", None)) in space.table.usable:
+    if isinstance(schema := entries.pop("schema", None), dict):
+        space.use_schema(schema_from_dict(schema))
+    if (target := entries.pop("target", None)) in space.table.usable:  # as version 0.1 put it
         space.use_schema(space.table.schema.overruled(target=target))
     space.choices.update(entries)
 

@@ -97,6 +97,11 @@ class Loaded:
         return self.frame.size <= SMALL_CELLS
 
     @cached_property
+    def current_file(self) -> TableFile:
+        """The file with the current schema, as the workflows take it."""
+        return replace(self.file, schema=self.schema)
+
+    @cached_property
     def cells(self) -> Cells:
         return self.schema.cells(self.frame)
 

@@ -170,7 +170,8 @@ class Workspace:
     ) -> Job[Result]:
         """Run `work` in place of the slot's last. `key` is all it depends on beside the table."""
         shared = not private and (self.table.sample is not None or name.startswith(OF_NO_TABLE))
-        counted = self.table, self.table.file, self.table.frame, self.gaps
+        table = self.table
+        counted = table, table.file, table.current_file, table.frame, self.gaps
         job = self._board.claim(
             self.key_for(name, key), work, shared=shared, long=long, counted=counted
         )

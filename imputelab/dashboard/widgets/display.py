@@ -99,7 +99,7 @@ def _figure(value: Any) -> str:
         return str(value)
     if abs(value) >= 1000:
         return f"{value:,.0f}"
-    return f"{value:.3f}" if abs(value) >= 0.01 or not value else f"{value:.2g}"
+    return f"{value:z.3f}" if abs(value) >= 0.01 or not value else f"{value:.2g}"
 
 
 def _cell(value: Any) -> str:

@@ -14,6 +14,10 @@ from imputelab.files import ReadSettings
 from tests.tables import ROOT
 
 PATIENCE = 180
+AWKWARD = re.compile(
+    r"[-−]0(?:\.0+)?%|\bnan\b|\binf\b|the [01] complete|about (?:over|under)|\b0% (?:less|more)"
+    r"|(?<![\d.,])1 (?:more )?(?:hidden )?(?:notes|rows|cells|leaves|steps|methods|columns)\b"
+)
 
 
 class Visit:
@@ -75,3 +79,7 @@ class Visit:
         lines = [element.value for kind in kinds for element in self.app.get(kind)]
         lines += [button.label for button in self.app.button]
         return re.sub(r"`+ ?| `+|\*\*", "", "\n".join(lines))
+
+    @property
+    def awkward_phrases(self):
+        return AWKWARD.findall(self.text)

@@ -2,79 +2,109 @@
 
 import io
 import zipfile
+from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 import streamlit as st
 
 from evaluation import estimate_seconds
-from evaluation.inference.draws import multiple_imputations
 from evaluation.inference.pooling import pooled_means
 from evaluation.scoring.trial import Trial
 from imputelab.charts import uncertainty as charts
 from imputelab.dashboard.jobs.running import Task, on_request
+from imputelab.dashboard.state.filling import Method
 from imputelab.dashboard.state.workspace import Workspace
+from imputelab.dashboard.views.impute.takeaway import Version, choose_version, filled_version
 from imputelab.dashboard.widgets import controls, display
 from imputelab.dashboard.widgets.text import finding, note
-from imputelab.files import TableFile, filled_bytes
-from imputelab.workflows.recipes import filled_name
-from imputers import InputError, progress
+from imputelab.workflows.fill import draw_files
+from imputers import InputError, make_imputer, progress
 
+DRAWING_METHOD = "mosaic"
 MOST_DRAWN_CELLS = 50_000_000
 
 
-def draws(space: Workspace, trial: Trial) -> None:
-    table, gaps, seed = space.table, space.gaps, space.gap_settings.seed
-    ignore, label = table.named("passed"), trial.imputer.card.label
+@dataclass(frozen=True)
+class Drawn:
+    label: str  # of the method whose one fill the draws are set beside
+    times: int
+    of_experiment: bool
+    means: pd.DataFrame
+    archive: bytes
+
+
+def draws(space: Workspace, method: Method, trial: Trial) -> None:
+    seed = space.gap_settings.seed
     with st.container(horizontal=True, vertical_alignment="bottom"):
+        version = choose_version(space)
         times = controls.whole(space, "draws", "Draws", range(2, 51), 10, width=130)
+
+    def estimate() -> float:
+        file, drawing = version.file, [make_imputer(DRAWING_METHOD, draw=True)]
+        return estimate_seconds(file.frame, drawing, times, schema=file.schema)
+
+    task = Task(
+        "draws",
+        (method, version.hidden, times),
+        lambda: _draw(version, method, trial, times, seed),
+        "Drawing",
+        long=True,
+        estimate=None if space.table.small else estimate,
+    )
+    if (drawn := on_request(space, task, "Draw and pool")[0]) is None:
         note(
             "One fill passes its guesses off as data. Mosaic can draw several plausible tables "
             "instead, and Rubin's rules pool what is estimated from them."
         )
-
-    def draw() -> tuple[str, pd.DataFrame, bytes]:
-        if times * table.frame.size > MOST_DRAWN_CELLS:
-            raise InputError(
-                f"The draws would hold more than {MOST_DRAWN_CELLS:,} cells. Take fewer, or use "
-                "imputelab impute --draws."
-            )
-        with progress.span(0.0, 0.9):
-            drawn = multiple_imputations(gaps.table, times, seed, ignore=ignore)
-        numbers = [n for n in table.named("numerical") if trial.imputation.filled[n].any()]
-        means = (
-            pooled_means([d[numbers] for d in drawn], trial.imputation.table[numbers])
-            if numbers
-            else pd.DataFrame()
-        )
-        with progress.span(0.9, 1.0):
-            return label, means, _archive(table.file, drawn, gaps.mask)
-
-    def estimate() -> float:
-        return estimate_seconds(gaps.table, ["mosaic(draw=True)"], times, ignore=ignore)
-
-    key = space.finished["fill"].key, times
-    task = Task(
-        "draws", key, draw, "Drawing", long=True, estimate=None if table.small else estimate
-    )
-    result, current = on_request(space, task, "Draw and pool")
-    if result is None:
         return
-    label, means, archive = result
-    if not means.empty:
-        _pooled(means, label)
-    if current:
-        contents = "the draws, hidden cells replaced too" if gaps.ratio else "the draws"
-        display.download(f"Download {contents}", lambda: archive, "draws.zip")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        of_what = "the experiment" if drawn.of_experiment else "your file"
+        name = "experiment_" * drawn.of_experiment + "draws.zip"
+        display.download(
+            f"Download the {drawn.times} draws of {of_what}", lambda: drawn.archive, name
+        )
+        if not drawn.means.empty:
+            finding(widths_sentence(drawn.means, drawn.label))
+    if not drawn.means.empty:
+        _pooled(drawn.means)
 
 
-def _pooled(means: pd.DataFrame, label: str) -> None:
+def _draw(version: Version, method: Method, trial: Trial, times: int, seed: int) -> Drawn:
+    file, name = version.file, Path(version.name())
+    if times * file.frame.size > MOST_DRAWN_CELLS:
+        raise InputError(
+            f"The draws would hold more than {MOST_DRAWN_CELLS:,} cells. Take fewer, or use "
+            "imputelab impute --draws."
+        )
+    with progress.span(0.0, 0.1):
+        single = filled_version(version, method, trial)
+    filled = single.imputation.filled.any()
+    numbers = [c.name for c in file.schema.columns if c.role == "numerical" and filled[c.name]]
+    buffer, tables = io.BytesIO(), []
+    with progress.span(0.1, 1.0), zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        drawn = draw_files(file, make_imputer(DRAWING_METHOD, draw=True), times, seed)
+        for place, draw in enumerate(drawn, start=1):
+            tables.append(draw.imputation.table[numbers])
+            with progress.span(place / times, place / times):
+                archive.writestr(f"{name.stem}_{place}{name.suffix}", draw.to_bytes())
+    means = pooled_means(tables, single.imputation.table[numbers]) if numbers else pd.DataFrame()
+    return Drawn(single.label, times, bool(version.hidden), means, buffer.getvalue())
+
+
+def widths_sentence(means: pd.DataFrame, label: str) -> str:
     widths = (means["upper"] - means["lower"]).groupby([means["kind"], means["column"]]).first()
     narrower = 1 - (widths["single"] / widths["pooled"]).mean()
-    finding(
-        f"The intervals from {label}'s one fill are {abs(narrower):.0%} "
-        f"{'narrower' if narrower > 0 else 'wider'} on average than the pooled ones."
+    start = f"The intervals from {label}'s one fill are"
+    if not abs(narrower) > 0.005:
+        return f"{start} about as wide as the pooled ones."
+    return (
+        f"{start} {abs(narrower):.0%} {'narrower' if narrower > 0 else 'wider'} on average than "
+        "the pooled ones."
     )
+
+
+def _pooled(means: pd.DataFrame) -> None:
     left, right = st.columns(2, gap="medium")
     with left:
         display.chart(charts.pooled_intervals(means), "pooled_means")
@@ -82,13 +112,3 @@ def _pooled(means: pd.DataFrame, label: str) -> None:
             note(f"The first {charts.MOST_COLUMNS} columns are drawn; the table has all.")
     with right:
         display.figures(means, "pooled_means", height=260)
-
-
-def _archive(file: TableFile, drawn: list[pd.DataFrame], hidden: pd.DataFrame) -> bytes:
-    buffer, name = io.BytesIO(), Path(filled_name(file))
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        for place, table in enumerate(progress.each(drawn), start=1):
-            archive.writestr(
-                f"{name.stem}_{place}{name.suffix}", filled_bytes(file, table, cells=hidden)
-            )
-    return buffer.getvalue()

@@ -107,9 +107,13 @@ def _rows(trial: Trial, row: int, column: Hashable, donors: Donors | None) -> No
 
 
 def _other_methods(space: Workspace, why: Explanation, row: int, truth: Any) -> None:
-    table, schema, small = space.gaps.table, space.table.schema, space.table.small
+    table, schema, small = (
+        space.gaps.table,
+        space.gaps.schema or space.table.schema,
+        space.table.small,
+    )
     names = default_methods(schema).names
-    methods = tuple(method_named(space, name) for name in names)
+    methods = tuple(method_named(space, name, schema=schema) for name in names)
     finding("What other methods put there")
     if not (small or st.toggle("Fit them on this large table", key="fit_peers")):
         return

@@ -9,8 +9,10 @@ from imputelab.charts import fills
 from imputelab.dashboard.state.filling import offer_to_hide, show_fallbacks
 from imputelab.dashboard.state.workspace import Workspace
 from imputelab.dashboard.widgets import controls, display
-from imputelab.dashboard.widgets.text import finding, note, say
-from imputers.explaining.wording import count, number
+from imputelab.dashboard.widgets.text import finding, note, notes, say
+from imputers.explaining.wording import count, number, percent
+
+FIRST_METRICS = ("r2", "d2", "rmse", "mae", "accuracy")
 
 
 def headline(space: Workspace, trial: Trial) -> None:
@@ -90,7 +92,7 @@ def distributions(space: Workspace, trial: Trial) -> None:
     left, right = st.columns([1, 3], vertical_alignment="bottom")
     with left:
         column = controls.select(space, "column", "Column", names)
-    counts = trial.distribution(column)
+    counts = _in_order(trial.distribution(column), space.table.schema[column].order)
     with right:
         if column in space.table.named("numerical"):
             known, after = trial.spreads(column)
@@ -102,8 +104,8 @@ def distributions(space: Workspace, trial: Trial) -> None:
             top = counts["filled"].idxmax()
             shares = counts.loc[top] / counts.sum()
             finding(
-                f"{top} makes up {shares['filled']:.0%} of the fills, and "
-                f"{shares['observed']:.0%} of the observed values."
+                f"{top} makes up {percent(shares['filled'])} of the fills, and "
+                f"{percent(shares['observed'])} of the observed values."
             )
     display.chart(fills.distribution(counts, column, bool(trial.scores)), "distribution")
 
@@ -121,8 +123,8 @@ def categories(space: Workspace, trial: Trial) -> None:
     row = scored.loc[column]
     with right:
         finding(
-            f"{1 - row['error']:.0%} of the {count(row['cells'], 'hidden cell')} were filled "
-            f"correctly; the commonest category would get {1 - row['mean_error']:.0%}. "
+            f"Filled correctly: {round((1 - row['error']) * row['cells']):,} of {row['cells']:,}. "
+            f"The commonest category would get {round((1 - row['mean_error']) * row['cells']):,}. "
             "Right fills lie on the diagonal."
         )
     filled, schema = trial.imputation.table, space.table.schema
@@ -130,3 +132,7 @@ def categories(space: Workspace, trial: Trial) -> None:
     display.chart(fills.confusion_matrix(counts), "confusion")
     with st.expander("As a table"):
         display.table(counts.rename(columns=str, index=str), "confusion")
+
+
+def _in_order(counts: pd.DataFrame, order: tuple[object, ...]) -> pd.DataFrame:
+    return counts.loc[[label for label in order if label in counts.index]] if order else counts

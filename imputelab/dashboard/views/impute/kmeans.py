@@ -1,5 +1,7 @@
 """The k-means run, step by step, for CI, MCI and EMCI."""
 
+from typing import Any
+
 import streamlit as st
 
 from evaluation.scoring.trial import Trial
@@ -22,7 +24,8 @@ def film(space: Workspace, trial: Trial) -> None:
         say("k-means needs a numerical column, so there is no run to show.")
         return
     names = [name for name, method in METHODS.items() if method.card.family == "k-means"]
-    methods = tuple(method_named(space, name, k=trial.imputer.get_params()["k"]) for name in names)
+    fixed = {"k": trial.imputer.get_params()["k"], "schema": trial.imputer.schema}
+    methods = tuple(method_named(space, name, **fixed) for name in names)
     followed = table.iloc[:: table.size // MOST_CELLS + 1]
 
     def run() -> dict[str, ClusterHistory]:
@@ -34,8 +37,8 @@ def film(space: Workspace, trial: Trial) -> None:
     first = next(iter(histories.values()))
     differ = disputed(histories)
     with st.container(horizontal=True, vertical_alignment="center"):
-        looks = {"label_visibility": "collapsed", "width": 200}
-        across = controls.select(space, "across", "Across", numbers, name="→ {}".format, **looks)
+        looks: dict[str, Any] = {"label_visibility": "collapsed", "width": 200}
+        across = controls.select(space, "across", "Across", numbers, None, "→ {}".format, **looks)
         up = controls.select(space, "up", "Up", numbers, numbers[-1], "↑ {}".format, **looks)
         outcome = f"differ on {differ.sum():,} of" if differ.any() else "agree on all"
         with st.container():

@@ -1,21 +1,24 @@
 """Downloads of a filled file."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-import pandas as pd
 import streamlit as st
 
 from evaluation.scoring.trial import Trial
 from imputelab.dashboard.jobs.running import Task, at_once
+from imputelab.dashboard.state.filling import Method
+from imputelab.dashboard.state.gap_settings import GapSettings
 from imputelab.dashboard.state.workspace import Workspace
 from imputelab.dashboard.widgets import controls, display
 from imputelab.dashboard.widgets.text import note
-from imputelab.files import filled_bytes
-from imputelab.workflows.interval_columns import interval_columns
+from imputelab.files import TableFile
+from imputelab.workflows.fill import FilledFile, fill_file
 from imputelab.workflows.recipes import filled_name
-from imputers import Mosaic
+from imputers import progress
 
 SUFFIXES = (".csv", ".xlsx", ".parquet")
+OWN = "The file with its own gaps filled"
+EXPERIMENT = "The experiment: hidden cells replaced by fills"
 
 
 @dataclass(frozen=True)
@@ -38,40 +41,63 @@ def choose_form(space: Workspace) -> Form:
     return Form(suffix, controls.toggle(space, "mark", "Add columns that mark the filled cells"))
 
 
-def offer_trial(space: Workspace, trial: Trial) -> None:
-    table, imputer = space.table, trial.imputer
-    form = choose_form(space)
-    with_intervals = isinstance(imputer, Mosaic) and controls.toggle(
+@dataclass(frozen=True)
+class Version:
+    """The file that a download is made from: the user's own, or the experiment on it."""
+
+    file: TableFile
+    hidden: GapSettings | None  # None for the user's own, with all of its data
+
+    def name(self, suffix: str | None = None) -> str:
+        return "experiment_" * bool(self.hidden) + filled_name(self.file, suffix)
+
+
+def choose_version(space: Workspace) -> Version:
+    own, gaps = space.table.current_file, space.gaps
+    versions = {}
+    if space.table.own_gaps:
+        versions[OWN] = Version(own, None)
+    if gaps.ratio:
+        hidden = replace(own, frame=gaps.table, schema=gaps.schema or own.schema)
+        versions[EXPERIMENT] = Version(hidden, space.gap_settings)
+    return versions[controls.select(space, "version", "Contents", list(versions), width=380)]
+
+
+def filled_version(
+    version: Version, method: Method, trial: Trial, intervals: bool = False
+) -> FilledFile:
+    """The trial's fill serves only if it was made from the same cells."""
+    if version.file.frame is trial.gaps.table and not intervals:
+        return FilledFile(version.file, trial.imputer.card.label, trial.imputation)
+    return fill_file(version.file, method.make(), intervals=intervals)
+
+
+def offer_trial(space: Workspace, method: Method, trial: Trial) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        version, form = choose_version(space), choose_form(space)
+    intervals = trial.imputer.card.intervals and controls.toggle(
         space, "with_intervals", "Add 90% intervals and probabilities"
     )
-    versions: dict[str, pd.DataFrame | None] = {}
-    if table.own_gaps:
-        versions["The file with its own gaps filled"] = None
-    if trial.scores:
-        versions["The experiment: hidden cells replaced by fills"] = trial.gaps.mask
-    label = controls.select(space, "version", "Contents", list(versions), width=380)
-    cells = versions[label]
-    name = filled_name(table.file, form.suffix)
-    name = name if cells is None else f"experiment_{name}"
 
     def write() -> bytes:
-        extra = None
-        if with_intervals and isinstance(imputer, Mosaic):
-            written = pd.DataFrame(table.cells.gaps, columns=table.frame.columns)
-            written = written if cells is None else written | cells
-            extra = interval_columns(imputer.uncertainty(trial.gaps.table), written)
-        return filled_bytes(
-            table.file, trial.imputation.table, **vars(form), extra=extra, cells=cells
-        )
+        with progress.span(0.0, 0.8):
+            filled = filled_version(version, method, trial, intervals)
+        with progress.span(0.8, 1.0):
+            return filled.to_bytes(form.suffix, form.mark)
 
-    key = space.finished["fill"].key, form, with_intervals, label
-    offer_file(space, Task("fill_file", key, write, "Writing", long=not table.small), name)
-    if cells is None and trial.scores:
-        note("The hidden cells get their true values back.")
+    key = method, version.hidden, intervals, form
+    task = Task("fill_file", key, write, "Writing the file", long=not space.table.small)
+    offer_file(
+        space, task, version.name(form.suffix), "experiment" if version.hidden else "filled file"
+    )
+    if version.hidden:
+        note("The hidden cells hold fills in place of their true values. This is not your data.")
+    elif trial.scores:
+        note("This is filled afresh from all of your data. The hidden cells play no part in it.")
 
 
-def offer_file(space: Workspace, task: Task[bytes], name: str) -> None:
+def offer_file(space: Workspace, task: Task[bytes], name: str, what: str = "filled file") -> None:
     """The file is written in the background; a large one only on request."""
-    wanted = not task.long or st.toggle("Prepare the filled file", key=f"prepare_{task.slot}")
+    wanted = not task.long or st.toggle(f"Prepare the {what}", key=f"prepare_{task.slot}")
     if wanted and (data := at_once(space, task)) is not None:
-        display.download("Download the filled file", lambda: data, name, type="primary")
+        display.download(f"Download the {what}", lambda: data, name, type="primary")

@@ -86,14 +86,16 @@ def pooled_r2(space: Workspace) -> None:
 
 
 def two_layers(space: Workspace) -> None:
-    step = controls.switch(space, "lesson_step", "Step", dict(zip(STEPS, STEPS, strict=True)))
+    step = controls.switch(
+        space, "lesson_step", "Step", dict(zip(STEPS, STEPS, strict=True)), collapsed=True
+    )
     if lesson := _lesson(space, step, lambda: layers_lesson(step)):
         finding(lesson.conclusion)
         left, right = st.columns(2, gap="medium")
         with left:
-            shown = display.records(lesson.table, lesson.hidden)
+            shown = display.records(lesson.beside_the_truth, lesson.hidden)
             display.table(
-                lesson.table,
+                lesson.beside_the_truth,
                 "example",
                 shown,
                 row_height=23,
@@ -105,7 +107,7 @@ def two_layers(space: Workspace) -> None:
             if lesson.tree:
                 display.chart(trees.outline_tree(lesson.tree, 3, ordered=False), "example_tree")
             cards = [METHODS[name].card for name in ("dmi", "edi")]
-            note("The 15-row example of Rahman and Islam (2013), with its gaps marked.")
+            note("The 15-row example of Rahman and Islam (2013), with each gap's true value.")
             for card in cards:
                 note(f"{card.label}: {card.idea}")
 

@@ -55,19 +55,35 @@ def _claims(result: Replication) -> None:
 
 
 def _figures(space: Workspace, result: Replication) -> None:
-    with st.container(horizontal=True):
+    left, right = st.columns([1, 2], gap="medium")
+    with left:
         table = controls.select(space, "paper_table", "Table", list(result.scores))
         rows = result.figures[result.figures["table"] == table]
         metrics = list(rows["metric"].unique())
         metric = controls.select(
             space, "paper_metric", "Metric", metrics, "rmse", lambda key: METRICS[key].title
         )
-    rows = rows[rows["metric"] == metric]
-    if rows["printed"].notna().any():
-        off = (rows["mean"] / rows["printed"] - 1).dropna()
-        finding(f"Our figures lie between {off.min():+.0%} and {off.max():+.0%} of those printed.")
-        display.chart(lessons.ours_beside_printed(rows, METRICS[metric].label), "printed")
-    else:
-        finding("This paper gives no scale for its errors, so only their order can be compared.")
-        display.chart(comparisons.intervals_by(rows, "k", metric, series="base"), "paper_by_k")
+        rows = rows[rows["metric"] == metric]
+        if len(off := (rows["mean"] / rows["printed"] - 1).dropna()):
+            finding(distance_sentence(off.min(), off.max()))
+            figure = lessons.ours_beside_printed(rows, METRICS[metric].label)
+        else:
+            finding("This paper's errors have no scale, so only their order can be compared.")
+            figure = comparisons.intervals_by(rows, "k", metric, series="base")
+    with right:
+        display.chart(figure.update_layout(height=310), "printed")
     display.figures(rows[["method", "mean", "lower", "upper", "printed", "fallbacks"]], "figures")
+
+
+def distance_sentence(least: float, most: float) -> str:
+    """
+    >>> distance_sentence(-0.12, -0.001)
+    'Our figures run from 12% below those printed to level with them.'
+    """
+    low, high = (
+        f"{abs(off):.0%} {'above' if off > 0 else 'below'}" if round(off, 2) else "level with"
+        for off in (least, most)
+    )
+    if low == high:
+        return f"Our figures are {low} those printed."
+    return f"Our figures run from {low} those printed to {high} them."
