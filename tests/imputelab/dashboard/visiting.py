@@ -78,6 +78,7 @@ class Visit:
         kinds = ("markdown", "caption", "warning", "error", "text")
         lines = [element.value for kind in kinds for element in self.app.get(kind)]
         lines += [button.label for button in self.app.button]
+        lines += [button.proto.label for button in self.app.get("download_button")]
         return re.sub(r"`+ ?| `+|\*\*", "", "\n".join(lines))
 
     @property

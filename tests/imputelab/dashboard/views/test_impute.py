@@ -31,7 +31,11 @@ def test_the_experiment_is_named_so_and_holds_the_fills_on_the_screen():
     visit = Visit().upload(MINE).tab("Impute", "Download", hide=True, version=EXPERIMENT)
     assert visit.download("Download the experiment")[0] == "experiment_mine_filled.csv"
     on_screen = visit.space.finished["fill"].result.imputation.table
-    assert_frame_equal(visit.table("the experiment"), on_screen, check_dtype=False)
+    assert_frame_equal(
+        visit.table("the experiment"),
+        on_screen.astype(dict.fromkeys(on_screen.select_dtypes("category"), str)),
+        check_dtype=False,
+    )
 
 
 def test_draws_of_the_users_file_keep_every_known_cell():
