@@ -149,10 +149,13 @@ def _sentence(
 def _notes(scores: pd.DataFrame, ranking: pd.DataFrame) -> tuple[str, ...]:
     notes = [f"Skipped {row.combination}: {row.reason}" for row in skipped(scores).itertuples()]
     behind_a_loser = (~ranking["tied"]).cummax()
+    if loose := [method_label(m) for m in ranking.loc[ranking["tied"] & behind_a_loser, "method"]]:
+        notes.append(
+            f"Tied only because the distance from the best varies widely: {listed(loose, most=8)}. "
+            "Add repeats."
+        )
     for row in ranking.itertuples():
         name = method_label(row.method)
-        if row.tied and behind_a_loser[row.Index]:
-            notes.append(f"{name} is tied only because its scores vary widely. Add repeats.")
         if row.failed:
             runs = row.failed + row.runs
             notes.append(f"{name} failed in {row.failed} of {runs} runs: {row.reason}")

@@ -137,7 +137,7 @@ def test_false_alarms_against_the_observed_best_stay_at_5_percent(equal, worse):
 def test_a_tie_that_rests_on_erratic_scores_is_pointed_out():
     found = verdict(table(knn=0.3 + NOISE, mean=0.9 - NOISE, forest=[0.2, 0.2, 0.2, 0.2, 30]))
     assert found.tied == ("forest",)
-    assert "Forest is tied only because its scores vary widely" in found.notes[0]
+    assert "varies widely: Forest." in found.notes[0]
 
 
 def test_equal_scores_tie_and_one_mask_decides_nothing():
