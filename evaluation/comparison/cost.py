@@ -72,7 +72,7 @@ def estimate_seconds(
 
 
 class _OutOfTime(BaseException):
-    """Stops a trial, with the share of it that was done."""
+    """Stops a trial, with the seconds that the rest would take."""
 
 
 def _one_fill(comparison: Comparison, candidate: Candidate, ratio: float | None) -> float:
@@ -110,15 +110,21 @@ def _trial(comparison: Comparison, candidate: Candidate, rows: int, ratio: float
 
 def _timed(work: Callable[[], object]) -> float:
     start = work_seconds()
+    # What comes before the first report, such as encoding a wide table, is not paid again.
+    first: list[float] = []
 
     def stop_in_time(done: float, _: str) -> None:
-        if done > 0.02 and work_seconds() - start > LONGEST_TRIAL:
-            raise _OutOfTime(done)
+        now = work_seconds()
+        first[:] = first or (now, done)
+        spent, gained = now - first[0], done - first[1]
+        if gained > 0.02 and spent > LONGEST_TRIAL:
+            raise _OutOfTime((1 - done) * spent / gained)
 
+    rest = 0.0
     try:
         # The run itself reports a failure; here only its time counts.
         with progress.watching(stop_in_time), suppress(Exception):
             work()
     except _OutOfTime as stop:
-        return float((work_seconds() - start) / stop.args[0])
-    return work_seconds() - start
+        rest = stop.args[0]
+    return work_seconds() - start + rest

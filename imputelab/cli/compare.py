@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
 from typing import Any
@@ -96,15 +97,15 @@ def run(
             )
         saved = _load(path_of(file))
         name = moved_table or _table_beside(Path(file), saved.table)
-        table = open_table(name, settings_from(saved.reading))
-        design = Design.of(saved, table)
+        table, design = _read_for(saved, name)
     else:
         name, table = file, table_of(file, reading)
         design = options.design(name, table)
     if output:
         check_destination(output, path_of(name))
     journal = output and output.with_name(f"{output.name}.journal")
-    outputs = Outputs(output, save, journal, inputs=[path_of(name), path_of(file)])
+    inputs = [path_of(name), path_of(file), *filter(None, [reading.get("schema")])]
+    outputs = Outputs(output, save, journal, inputs=inputs)
     check_size(len(design.methods), design.grid, design.repeats)
     if save:
         experiment = design.experiment(table, _seen_from(save.parent, name))
@@ -143,6 +144,17 @@ def _load(path: Path) -> Experiment:
             return Experiment.from_toml(file.read(MOST_CHARACTERS + 1))
     except OSError as error:
         raise InputError(f"Cannot read {str(path)!r}: {error.strerror}.") from None
+
+
+def _read_for(saved: Experiment, name: str) -> tuple[TableFile, Design]:
+    """The table was read either by the saved schema, or before the user overruled its own."""
+    settings = settings_from(saved.reading)
+    if saved.schema:
+        with suppress(InputError):
+            table = open_table(name, settings, saved.schema)
+            return table, Design.of(saved, table)
+    table = open_table(name, settings)
+    return table, Design.of(saved, table)
 
 
 def _seen_from(folder: Path, name: str) -> str:

@@ -37,6 +37,14 @@ def test_a_linear_cost_is_found_in_little_time(spent, rows, fixed, per_row):
     assert sum(spent) < 2
 
 
+def test_a_slow_start_is_not_multiplied(spent):
+    def fill(table):
+        spent.append(1.0)
+        return costing(spent, 2.0, 0).func(table)
+
+    assert estimate_seconds(table(30), FunctionTransformer(fill)) == pytest.approx(3.0)
+
+
 def test_an_estimate_does_not_move_the_progress_of_the_work_it_precedes(spent):
     shares = set()
     with progress.watching(lambda done, _: shares.add(done)):

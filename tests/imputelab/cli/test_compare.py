@@ -29,6 +29,19 @@ def test_the_page_and_the_command_give_one_verdict(capsys):
     assert capsys.readouterr().out.partition("\n")[0] in visit.text
 
 
+def test_a_saved_experiment_holds_the_schema_that_it_was_given():
+    related().assign(code=np.arange(120) % 3).to_csv("coded.csv", index=False)
+    overruled = ["--categorical", "code", "--leave", "age"]
+    assert main(["schema", "coded.csv", *overruled, "-o", "schema.toml"]) == 0
+    first = ["--schema", "schema.toml", "-o", "a.csv", "--save", "e.toml"]
+    assert main(["compare", "coded.csv", *QUICK, *first]) == 0
+    Path("schema.toml").unlink()
+    assert main(["compare", "e.toml", "-o", "b.csv"]) == 0
+    before, after = (pd.read_csv(name).drop(columns="seconds") for name in ("a.csv", "b.csv"))
+    assert before.equals(after)
+    assert set(after["cells"]) == {0.05 * 120 * 5}
+
+
 def test_the_stored_journal_is_accepted_with_a_line(capsys):
     shutil.copy(ROOT / "tests/stored/version_1.journal", "scores.csv.journal")
     assert main(["compare", str(ROOT / "tests/stored/version_1.toml"), "-o", "scores.csv"]) == 0
