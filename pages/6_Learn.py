@@ -1,4 +1,4 @@
-"""Learn: four short lessons, a card for each method, and the papers' claims put to the test."""
+"""Learn: short lessons, a card for each method, and the papers' claims put to the test."""
 
 from functools import partial
 
@@ -12,6 +12,7 @@ with page("Learn") as space:
         "2 Accurate, yet distorted": lessons.distortion,
         "3 A flattering R²": lessons.pooled_r2,
         "4 Two layers": lessons.two_layers,
+        "5 Gaps in runs": lessons.runs,
         "The methods": lessons.cards,
         "Do the papers hold?": papers.replication,
     }

@@ -19,6 +19,8 @@ from imputelab.charts.style import (
 from imputelab.lessons.distortion import DistortionLesson
 from imputelab.lessons.mechanisms import MechanismLesson
 from imputelab.lessons.pooled_r2 import PooledLesson
+from imputelab.lessons.runs import PATTERNS, RunsLesson
+from imputers.explaining.wording import number
 
 
 def _cloud(
@@ -80,6 +82,28 @@ def pooled_picture(lesson: PooledLesson) -> go.Figure:
         xaxis={"title": "True value", "range": [-0.05, 1.05]},
         yaxis={"title": "Filled value", "range": [-0.05, 0.72]},
     )
+
+
+def runs_picture(lesson: RunsLesson, unit: str) -> go.Figure:
+    figure = make_subplots(cols=2, column_widths=[4, 1], horizontal_spacing=0.09)
+    rows, hidden = lesson.rows, lesson.rows["filled"].notna()
+    for part, value, name, marker in (
+        (rows[~hidden], "true", "observed", {"color": OBSERVED}),
+        (rows[hidden], "true", "hidden", {"color": GREY, "symbol": "circle-open"}),
+        (rows[hidden], "filled", "filled", {"color": FILLED, "symbol": "diamond"}),
+    ):
+        figure.add_scatter(x=part["time"], y=part[value], name=name, mode="markers", marker=marker)
+    errors = go.Bar(
+        x=[PATTERNS[pattern].replace(" ", "<br>") for pattern in lesson.errors],
+        y=list(lesson.errors.values()),
+        marker_color=[FILLED if pattern == lesson.pattern else GREY for pattern in lesson.errors],
+        text=[number(error, 2) for error in lesson.errors.values()],
+        textposition="outside",
+        cliponaxis=False,
+        showlegend=False,
+    )
+    figure.add_trace(errors, 1, 2)
+    return finish(figure, height=370, yaxis_title=unit, yaxis2_title="Error", xaxis2_tickangle=0)
 
 
 def ours_beside_printed(figures: pd.DataFrame, title: str) -> go.Figure:

@@ -8,7 +8,9 @@ import pandas as pd
 import pytest
 
 from imputelab.cli.arguments import main
+from imputelab.files import ReadSettings, read_table
 from imputelab.workflows import compare as workflow
+from imputers.table.schema_file import schema_to_toml
 from tests.imputelab.dashboard.visiting import Visit
 from tests.tables import ROOT, related
 
@@ -31,8 +33,8 @@ def test_the_page_and_the_command_give_one_verdict(capsys):
 
 def test_a_saved_experiment_holds_the_schema_that_it_was_given():
     related().assign(code=np.arange(120) % 3).to_csv("coded.csv", index=False)
-    overruled = ["--categorical", "code", "--leave", "age"]
-    assert main(["schema", "coded.csv", *overruled, "-o", "schema.toml"]) == 0
+    schema = read_table("coded.csv", ReadSettings(categorical=("code",), leave=("age",))).schema
+    Path("schema.toml").write_text(schema_to_toml(schema), encoding="utf-8")
     first = ["--schema", "schema.toml", "-o", "a.csv", "--save", "e.toml"]
     assert main(["compare", "coded.csv", *QUICK, *first]) == 0
     Path("schema.toml").unlink()

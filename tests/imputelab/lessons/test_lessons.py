@@ -3,7 +3,9 @@ import pytest
 from imputelab.lessons.distortion import distortion_lesson
 from imputelab.lessons.mechanisms import mechanism_lesson
 from imputelab.lessons.pooled_r2 import pooled_r2_lesson
+from imputelab.lessons.runs import runs_lesson
 from imputelab.lessons.two_layers import CLASS, STEPS, layers_lesson
+from imputelab.samples import SAMPLES
 from tests.tables import related, sample
 
 
@@ -40,3 +42,13 @@ def test_the_papers_example_comes_out_as_in_the_paper():
     one, two = layers_lesson(STEPS[1]), layers_lesson(STEPS[3])
     assert (one.tree.nodes[0].rows, two.tree.nodes[0].rows) == (9, 15)
     assert (one.table[CLASS][5], two.table[CLASS][5]) == ("AP", "L")
+
+
+def test_straight_lines_err_more_in_runs_and_both_pictures_show_the_same_weeks():
+    table = SAMPLES["co2"].read()
+    free, runs = (runs_lesson(table.frame, table.schema, "co2", p) for p in ("free", "runs"))
+    assert free.rows["time"].equals(runs.rows["time"])
+    assert runs.errors["runs"] > 3 * runs.errors["free"]
+    assert f"{runs.errors['runs'] / runs.errors['free']:.1f} times" in runs.conclusion
+    shown = (runs.rows["filled"] - runs.rows["true"]).pow(2).mean() ** 0.5
+    assert shown == pytest.approx(runs.errors["runs"], rel=0.5)

@@ -15,6 +15,7 @@ from imputelab.dashboard.state.loaded import Source
 from imputelab.dashboard.state.workspace import Workspace
 from imputelab.dashboard.widgets import controls, display
 from imputelab.dashboard.widgets.text import finding, note, say
+from imputelab.lessons import runs as run_gaps
 from imputelab.lessons.distortion import FILLS, distortion_lesson
 from imputelab.lessons.mechanisms import REPEATS, SHARE_HIDDEN, mechanism_lesson
 from imputelab.lessons.pooled_r2 import pooled_r2_lesson
@@ -110,6 +111,21 @@ def two_layers(space: Workspace) -> None:
             note("The 15-row example of Rahman and Islam (2013), with each gap's true value.")
             for card in cards:
                 note(f"{card.label}: {card.idea}")
+
+
+def runs(space: Workspace) -> None:
+    table, hidden = Source.of_sample("co2").read(), run_gaps.SHARE_HIDDEN
+    pattern = controls.switch(space, "lesson_pattern", "Test on", run_gaps.PATTERNS)
+    if lesson := _lesson(
+        space, pattern, lambda: run_gaps.runs_lesson(table.frame, table.schema, "co2", pattern)
+    ):
+        finding(lesson.conclusion)
+        display.chart(pictures.runs_picture(lesson, "CO₂ (ppm)"), "runs")
+        note(
+            f"Five years of {table.title}. Both tests hide {hidden:.0%} of all weeks, and errors "
+            f"are root mean squares over {run_gaps.REPEATS} such tests. Instruments fail for weeks "
+            "on end, so Triage hides cells in the shape of a table's own gaps."
+        )
 
 
 def cards(space: Workspace) -> None:
