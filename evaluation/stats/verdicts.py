@@ -33,6 +33,8 @@ class Verdict:
     sentence : str
     notes : tuple of str
         A sentence each on methods left out, skips, failures, fallbacks and loose ties.
+    missing_runs : tuple of str
+        Those of the notes that say why runs were skipped or failed.
     failures, fallbacks : dict
         Failed runs, and cells filled in another way, by method.
     ranking : DataFrame
@@ -53,6 +55,7 @@ class Verdict:
     thin: bool
     sentence: str
     notes: tuple[str, ...]
+    missing_runs: tuple[str, ...]
     failures: dict[str, int]
     fallbacks: dict[str, int]
     ranking: pd.DataFrame
@@ -84,6 +87,7 @@ def verdict(scores: pd.DataFrame, metric: str = "skill") -> Verdict:
     leaders = ranking.loc[ranking["tied"], "method"].tolist()
     beat_mean = _better_than_mean(scores, ranking[whole], metric)
     thin = _thin_evidence(scores, metric)
+    missing_runs = _missing_runs(scores, ranking)
     return Verdict(
         best=leaders[0] if leaders else None,
         tied=tuple(leaders[1:]),
@@ -91,7 +95,8 @@ def verdict(scores: pd.DataFrame, metric: str = "skill") -> Verdict:
         mean_is_tied="mean" in leaders and not beat_mean,
         thin=bool(thin),
         sentence=_sentence(scores, ranking, metric, beat_mean, thin),
-        notes=(*scores.attrs.get("notes", ()), *_notes(scores, ranking)),
+        notes=(*scores.attrs.get("notes", ()), *missing_runs, *_notes(ranking)),
+        missing_runs=missing_runs,
         failures=_counts(ranking, "failed"),
         fallbacks=_counts(ranking, "fallbacks"),
         ranking=ranking.drop(columns=["difference", "significant"]),
@@ -146,8 +151,18 @@ def _sentence(
     return " ".join([*parts, thin]).strip()
 
 
-def _notes(scores: pd.DataFrame, ranking: pd.DataFrame) -> tuple[str, ...]:
-    notes = [f"Skipped {row.combination}: {row.reason}" for row in skipped(scores).itertuples()]
+def _missing_runs(scores: pd.DataFrame, ranking: pd.DataFrame) -> tuple[str, ...]:
+    failures = (
+        f"{method_label(row.method)} failed in {row.failed} of {row.failed + row.runs} runs: "
+        f"{row.reason}"
+        for row in ranking[ranking["failed"] > 0].itertuples()
+    )
+    skips = (f"Skipped {row.combination}: {row.reason}" for row in skipped(scores).itertuples())
+    return *skips, *failures
+
+
+def _notes(ranking: pd.DataFrame) -> tuple[str, ...]:
+    notes = []
     behind_a_loser = (~ranking["tied"]).cummax()
     if loose := [method_label(m) for m in ranking.loc[ranking["tied"] & behind_a_loser, "method"]]:
         notes.append(
@@ -156,10 +171,7 @@ def _notes(scores: pd.DataFrame, ranking: pd.DataFrame) -> tuple[str, ...]:
         )
     for row in ranking.itertuples():
         name = method_label(row.method)
-        if row.failed:
-            runs = row.failed + row.runs
-            notes.append(f"{name} failed in {row.failed} of {runs} runs: {row.reason}")
-        elif row.missing:
+        if row.missing and not row.failed:
             masks = count(row.missing, "mask")
             notes.append(f"{name} is not ranked: its score is undefined on {masks}.")
         if row.fallbacks:

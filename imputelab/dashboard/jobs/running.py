@@ -32,11 +32,12 @@ class Task(Generic[Result]):
     estimate: Callable[[], float] | None = None  # of seconds, where it might take minutes
     interim: Callable[[Any], None] | None = None  # draws what the work publishes on its way
     keep: int = 1  # results, beside the one being read
+    table: Hashable = None  # a key for the table, if the work doesn't read it as the pages do
 
 
 def at_once(space: Workspace, task: Task[Result]) -> Result | None:
     """The task's result, or None with its progress on the page. It starts by itself if short."""
-    slot, key = space.slot(task.slot), space.key_for(task.slot, task.key)
+    slot, key = space.slot(task.slot), space.key_for(task.slot, task.key, task.table)
     if slot.result_for(key) is None:
         with st.container():
             if _asked_for(slot, key) or _start_if_short(space, task):
@@ -55,7 +56,7 @@ def on_request(space: Workspace, task: Task[Result], button: str) -> tuple[Resul
 
     That is the task's own if there is one, and otherwise the one that was being read.
     """
-    slot, key = space.slot(task.slot), space.key_for(task.slot, task.key)
+    slot, key = space.slot(task.slot), space.key_for(task.slot, task.key, task.table)
     with st.container():
         if slot.result_for(key) is None and not slot.active:
             _offer_to_start(space, replace(task, keep=max(task.keep, 2)), button)
@@ -78,7 +79,7 @@ def on_request(space: Workspace, task: Task[Result], button: str) -> tuple[Resul
 
 def picker(space: Workspace, task: Task[Any], job: Job[Any]) -> Callable[[], None]:
     """A button's callback that shows one of the slot's results until the controls change."""
-    slot, key = space.slot(task.slot), space.key_for(task.slot, task.key)
+    slot, key = space.slot(task.slot), space.key_for(task.slot, task.key, task.table)
 
     def pick() -> None:
         slot.show(job)
@@ -145,7 +146,7 @@ def _asked_for(slot: Slot, key: Hashable) -> bool:
 
 
 def _start_if_short(space: Workspace, task: Task[Any]) -> bool:
-    cancelled = space.slot(task.slot).cancelled == space.key_for(task.slot, task.key)
+    cancelled = space.slot(task.slot).cancelled == space.key_for(task.slot, task.key, task.table)
     if (seconds := _estimate(space, task)) is None:
         return False
     if cancelled or seconds > WORTH_AN_ESTIMATE_SECONDS:
@@ -168,14 +169,24 @@ def _offer_to_start(space: Workspace, task: Task[Any], button: str) -> None:
 def _start(space: Workspace, task: Task[Any]) -> None:
     dropped = space.slot(task.slot).results[: 1 - task.keep or None]
     STORE.make_room(space.table.frame.size * 8, instead_of=sum(job.nbytes for job in dropped))
-    space.start(task.slot, task.key, task.work, doing=task.doing, keep=task.keep, long=task.long)
+    space.start(
+        task.slot,
+        task.key,
+        task.work,
+        doing=task.doing,
+        keep=task.keep,
+        long=task.long,
+        table=task.table,
+    )
 
 
 def _estimate(space: Workspace, task: Task[Any]) -> float | None:
     if task.estimate is None:
         return 0.0
     slot = f"{task.slot}_estimate"
-    return at_once(space, Task(slot, task.key, task.estimate, "Estimating the time"))
+    return at_once(
+        space, Task(slot, task.key, task.estimate, "Estimating the time", table=task.table)
+    )
 
 
 def _follow(space: Workspace, slot: Slot, task: Task[Any]) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 
 from evaluation import estimate_seconds
+from evaluation.comparison.candidates import split_label, variants
 from evaluation.scoring.trial import Trial, run_trial
 from imputelab.charts.style import method_label
 from imputelab.dashboard.frame import link_to
@@ -13,7 +14,7 @@ from imputelab.dashboard.jobs.running import Task, at_once
 from imputelab.dashboard.state.workspace import Workspace
 from imputelab.dashboard.widgets import controls
 from imputelab.dashboard.widgets.text import caution, flag, note, say
-from imputers import METHODS, Imputer, make_imputer
+from imputers import METHODS, Imputer, InputError, make_imputer
 from imputers.card import Setting
 from imputers.explaining.wording import count
 
@@ -61,14 +62,35 @@ def method_named(space: Workspace, name: str, **fixed: Any) -> Method:
 def choose_method(space: Workspace, key: str, names: list[str], default: str) -> Method:
     """A box of methods, and the chosen one's settings. Meant for a horizontal container."""
     name = controls.select(space, key, "Method", names, default, spelled_out)
-    card = METHODS[name].card
     with st.popover("Settings", icon=":material/tune:"):
-        say(card.idea)
-        for setting in card.settings:
-            _control(space, name, setting)
-        if not card.settings:
-            note("This method has nothing to set.")
+        say(METHODS[name].card.idea)
+        choose_settings(space, name)
     return method_named(space, name)
+
+
+def choose_settings(space: Workspace, name: str) -> None:
+    settings = METHODS[name].card.settings
+    for setting in settings:
+        _control(space, name, setting)
+    if not settings:
+        note("This method has nothing to set.")
+
+
+def with_its_settings(space: Workspace, name: str) -> str:
+    """A method as comparisons name it, with what this visitor has changed: "ci(k=8)"."""
+    values = {s.name: _value(space, name, s) for s in METHODS[name].card.settings}
+    changed = {s: [value] for s, value in values.items() if value != getattr(METHODS[name], s)}
+    return variants(name, **changed)[0]
+
+
+def could_be_chosen(label: object) -> bool:
+    """Whether the controls could have made such a name. A link can hold any other."""
+    try:
+        name, values = split_label(str(label))
+    except InputError:
+        return False
+    settings = {s.name: s for s in METHODS[name].card.settings} if name in METHODS else {}
+    return bool(values) and all(s in settings and _fits(v, settings[s]) for s, v in values.items())
 
 
 def trial_of(space: Workspace, method: Method, slot: str = "fill") -> Trial | None:
@@ -107,10 +129,13 @@ def offer_to_hide(space: Workspace, why: str) -> None:
 
 def _value(space: Workspace, method: str, setting: Setting) -> Any:
     value = space.choices.get(f"{method}.{setting.name}")
-    fits = type(value) is setting.kind and (
+    return value if _fits(value, setting) else getattr(METHODS[method], setting.name)
+
+
+def _fits(value: Any, setting: Setting) -> bool:
+    return type(value) is setting.kind and (
         setting.kind is bool or setting.low <= value <= setting.high
     )
-    return value if fits else getattr(METHODS[method], setting.name)
 
 
 def _control(space: Workspace, method: str, setting: Setting) -> None:

@@ -154,8 +154,8 @@ class Workspace:
         slots = self._slots_of_no_table | self._work.slots
         return {name: slot.shown for name, slot in slots.items() if slot.shown}
 
-    def key_for(self, slot: str, key: Hashable) -> Hashable:
-        return None if slot.startswith(OF_NO_TABLE) else self.table.key, slot, key
+    def key_for(self, slot: str, key: Hashable, table: Hashable = None) -> Hashable:
+        return None if slot.startswith(OF_NO_TABLE) else table or self.table.key, slot, key
 
     def start(
         self,
@@ -167,13 +167,14 @@ class Workspace:
         keep: int = 1,
         long: bool = False,
         private: bool = False,
+        table: Hashable = None,
     ) -> Job[Result]:
         """Run `work` in place of the slot's last. `key` is all it depends on beside the table."""
         shared = not private and (self.table.sample is not None or name.startswith(OF_NO_TABLE))
-        table = self.table
-        counted = table, table.file, table.current_file, table.frame, self.gaps
+        own = self.table
+        counted = own, own.file, own.current_file, own.frame, self.gaps
         job = self._board.claim(
-            self.key_for(name, key), work, shared=shared, long=long, counted=counted
+            self.key_for(name, key, table), work, shared=shared, long=long, counted=counted
         )
         slot = self.slot(name)
         slot.begin(job)

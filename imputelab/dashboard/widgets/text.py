@@ -1,7 +1,7 @@
 """Sentences on the page. Any of them may hold a user's words, which must stay words."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import streamlit as st
 
@@ -31,13 +31,15 @@ def note(text: str) -> None:
     st.caption(plain(text))
 
 
-def notes(sentences: Sequence[str], shown: int = 2) -> None:
+def notes(sentences: Sequence[str], shown: int = 2, each: Callable[[str], None] = note) -> None:
     """The first few, and the others folded away unless there is only one."""
     further = sentences[shown:] if len(sentences) > shown + 1 else ()
     for sentence in sentences[: len(sentences) - len(further)]:
-        note(sentence)
+        each(sentence)
     if further:
-        st.expander(f"{len(further):,} more notes", type="compact").text("\n".join(further))
+        st.expander(f"{len(further):,} {'more ' * bool(shown)}notes", type="compact").text(
+            "\n".join(further)
+        )
 
 
 def flag(text: str) -> None:

@@ -1,69 +1,82 @@
 """What a comparison will run: a preset, a grid of the user's own, or an experiment file."""
 
-from dataclasses import replace
-
 import streamlit as st
 
-from evaluation import MECHANISMS, MODELS, PATTERNS, PRESETS, Experiment, Grid
+from evaluation import MECHANISMS, MODELS, PATTERNS, PRESETS, Grid
 from evaluation.comparison.candidates import candidates_of, variants
 from evaluation.comparison.defaults import default_methods
 from imputelab.charts.style import method_label
 from imputelab.dashboard.jobs.running import Task
+from imputelab.dashboard.state import filling
 from imputelab.dashboard.state.gap_settings import MOST_PERCENT
-from imputelab.dashboard.state.loaded import Loaded
 from imputelab.dashboard.state.workspace import Workspace
-from imputelab.dashboard.widgets import controls, display
-from imputelab.dashboard.widgets.text import note, refusal
-from imputelab.files.entries import settings_from
+from imputelab.dashboard.views.compare.saved import FROM_FILE, LoadedExperiment, loaded_experiment
+from imputelab.dashboard.widgets import controls
+from imputelab.dashboard.widgets.text import note, plain
+from imputelab.files import TableFile
 from imputelab.workflows.compare import Compared, Design, compare_file
-from imputers import METHODS, InputError, KMeansImputer
+from imputers import METHODS
 
 DESIGNS = {
     "current": "The gaps in use",
     **{name: preset.title for name, preset in PRESETS.items()},
     "own": "A grid of my own",
 }
-FROM_FILE = "file"
+KEPT_COMPARISONS = 5
 
 
-def choose_experiment(space: Workspace) -> Design:
-    loaded = space.choices.get("experiment")
-    designs = DESIGNS | ({FROM_FILE: "The loaded file"} if isinstance(loaded, Design) else {})
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = controls.select(space, "design", "Experiment", [*designs], name=designs.__getitem__)
-        if name == FROM_FILE and isinstance(loaded, Design):
-            design = loaded
-        else:
-            repeats = controls.whole(space, "repeats", "Repeats", range(2, 101), 10, width=130)
-            with st.popover("Methods and grid" if name == "own" else "Methods"):
-                methods = _choose_methods(space, name)
-                grid = _choose_grid(space, name)
-            design = Design(space.table.schema, methods, grid, repeats, space.gap_settings.seed)
-        with st.popover("Save or load"):
-            _save_or_load(space, design)
-    if cause := st.session_state.pop("experiment_refusal", None):
-        refusal(cause)
-    return design
+def choose_experiment(space: Workspace) -> tuple[Design, LoadedExperiment | None]:
+    """The design, and the file that it is from, if any. Meant for a horizontal container."""
+    loaded = loaded_experiment(space)
+    designs = DESIGNS | ({FROM_FILE: "The loaded file"} if loaded else {})
+    name = controls.select(space, "design", "Experiment", [*designs], name=designs.__getitem__)
+    if name == FROM_FILE and loaded:
+        return loaded.design, loaded
+    repeats = controls.whole(space, "repeats", "Repeats", range(2, 101), 10, width=130)
+    with st.popover("Methods and grid" if name == "own" else "Methods"):
+        methods = tuple(dict.fromkeys([*_choose_methods(space, name), *_add_methods(space)]))
+        grid = _choose_grid(space, name)
+    design = Design(
+        space.table.schema, methods or ("mean",), grid, repeats, space.gap_settings.seed
+    )
+    return design, None
 
 
-def task_for(space: Workspace, design: Design) -> Task[Compared]:
+def task_for(space: Workspace, design: Design, loaded: LoadedExperiment | None) -> Task[Compared]:
     table, heavy = space.table, design.is_heavy(space.table.frame)
+    source = loaded.source if loaded else table.source
+
+    def file() -> TableFile:
+        return table.file if source.settings == table.source.settings else source.read().file
+
     return Task(
         "compare",
         design,
-        lambda: compare_file(table.file, table.source.name, design, workers=None if heavy else 1),
+        lambda: compare_file(file(), source.name, design, workers=None if heavy else 1),
         "Comparing",
         long=True,
-        estimate=(lambda: design.expected_seconds(table.frame)) if heavy else None,
+        estimate=(lambda: design.expected_seconds(file().frame)) if heavy else None,
+        keep=KEPT_COMPARISONS,
+        table=(table.file.digest, source.settings),  # the design has the schema
     )
+
+
+def offer_imputes_settings(space: Workspace, design: Design) -> None:
+    """Settings made on Impute don't change a comparison until they are added to it."""
+    label = filling.with_its_settings(space, filling.chosen_name(space))
+    if "(" in label and label not in design.methods:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            add = controls.setter(space, added=[*_added(space), label])
+            st.button(plain(f"Add {method_label(label)}"), on_click=add)
+            note("These are your settings from the Impute page. This comparison doesn't use them.")
 
 
 def _choose_methods(space: Workspace, design: str) -> tuple[str, ...]:
     usual = default_methods(space.table.schema).names
     labels = PRESETS[design].methods if design in PRESETS else usual
     first = list(dict.fromkeys(label.partition("(")[0] for label in labels))
-    key = f"{design if design in PRESETS else 'own'}.methods"
-    names = controls.several(space, key, "Methods", [*METHODS], first, method_label, width=520)
+    key, offered = f"{design if design in PRESETS else 'own'}.methods", filling.offered(space)
+    names = controls.several(space, key, "Methods", offered, first, method_label, width=520)
     first_ks = sorted({c.k for c in candidates_of(labels) if "(" in c.label and c.k is not None})
     about = "Each k-means method runs at every k chosen."
     ks = controls.several(
@@ -71,11 +84,31 @@ def _choose_methods(space: Workspace, design: str) -> tuple[str, ...]:
     )
     return tuple(
         label
-        for name in names or ["mean"]
+        for name in names
         for label in (
-            variants(name, k=ks) if ks and issubclass(METHODS[name], KMeansImputer) else [name]
+            variants(name, k=ks) if ks and METHODS[name].card.family == "k-means" else [name]
         )
     )
+
+
+def _added(space: Workspace) -> list[str]:
+    labels = space.choices.get("added")
+    return list(filter(filling.could_be_chosen, labels)) if isinstance(labels, list) else []
+
+
+def _add_methods(space: Workspace) -> list[str]:
+    if added := _added(space):
+        added = controls.several(space, "added", "With other settings", added, (), method_label)
+    with st.expander("Add a method with other settings"):
+        names = [name for name in filling.offered(space) if METHODS[name].card.settings]
+        name = controls.select(
+            space, "to_add", "Method", names, filling.chosen_name(space), method_label
+        )
+        filling.choose_settings(space, name)
+        label = filling.with_its_settings(space, name)
+        add = controls.setter(space, added=[*added, label])
+        st.button("Add it", on_click=add, disabled="(" not in label or label in added)
+    return added
 
 
 def _choose_grid(space: Workspace, design: str) -> Grid:
@@ -102,49 +135,3 @@ def _choose_grid(space: Workspace, design: str) -> Grid:
 
 def _axis_name(value: str) -> str:
     return value.upper() if value in (*MECHANISMS, "ud") else value
-
-
-def _save_or_load(space: Workspace, design: Design) -> None:
-    file, name = space.table.file, space.table.source.name
-    display.download(
-        "Save this experiment", lambda: design.experiment(file, name).to_toml(), "experiment.toml"
-    )
-    note("The file repeats these scores here, or with: imputelab compare experiment.toml")
-    st.file_uploader(
-        "Load an experiment",
-        "toml",
-        key="experiment",
-        max_upload_size=1,
-        on_change=_load,
-        args=(space,),
-    )
-
-
-def _load(space: Workspace) -> None:
-    if (file := st.session_state["experiment"]) is None:
-        return
-    try:
-        saved = Experiment.from_toml(file.getvalue().decode(errors="replace"))
-        table = _table_of(saved, space.table)
-        design = Design.of(saved, table.file)
-    except InputError as cause:
-        st.session_state["experiment_refusal"] = str(cause)
-        return
-    if table is not space.table:
-        space.use(table)
-    space.choices.update(experiment=design, design=FROM_FILE)
-
-
-def _table_of(saved: Experiment, table: Loaded) -> Loaded:
-    """The table in use, read as the experiment read it."""
-    settings = settings_from(saved.reading)
-    settings = replace(
-        settings, categorical=settings.categorical or table.file.settings.categorical
-    )
-    if settings != table.file.settings:
-        try:
-            table = replace(table.source, settings=settings).read().overruled_like(table)
-        except InputError:
-            Design.of(saved, table.file)  # says that it is another table, which is the real cause
-            raise
-    return table

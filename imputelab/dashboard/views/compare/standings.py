@@ -8,11 +8,12 @@ import streamlit as st
 import evaluation
 from evaluation import METRICS, Verdict
 from evaluation.stats.paired import ALPHA
+from evaluation.stats.summaries import with_combination
 from imputelab.charts import comparisons
 from imputelab.charts.style import method_label
 from imputelab.dashboard.state.workspace import Workspace
 from imputelab.dashboard.widgets import controls, display
-from imputelab.dashboard.widgets.text import finding, note, say
+from imputelab.dashboard.widgets.text import finding, flag, note, notes, say
 from imputelab.files import frame_bytes
 from imputelab.workflows.compare import Compared, Design, described
 from imputers import METHODS
@@ -43,6 +44,8 @@ def announce(space: Workspace, result: Compared) -> Shown | None:
     with left.container(gap="xxsmall"):
         finding(verdict.sentence)
         note(f"{METRICS[metric].label}: {METRICS[metric].title.lower()}. {described(design)}")
+        if verdict.best is not None:
+            notes(verdict.missing_runs, shown=1, each=flag)
     if verdict.best is None:
         for sentence in verdict.notes:
             say(sentence)
@@ -52,13 +55,15 @@ def announce(space: Workspace, result: Compared) -> Shown | None:
 
 def ranking(space: Workspace, shown: Shown) -> None:
     rows = shown.verdict.ranking
+    odd = rows.loc[rows["fallbacks"] + rows["failed"] > 0, "method"]
+    marked = tuple(f"{evaluation.method_label(method)} " for method in odd)
     display.chart(comparisons.ranking(rows, shown.metric), "ranking")
     note(
         "Bars are 95% confidence intervals over the repeats. Bold: best, or tied with it in a "
         "paired test, which can tell methods apart even where their bars overlap."
     )
     for sentence in shown.verdict.notes:
-        say(f"† {sentence}")
+        say(f"† {sentence}" if sentence.startswith(marked) else sentence)
     cards = [METHODS[name].card for name in rows["base"].unique() if name in METHODS]
     note(" ".join(f"{card.label}: {card.title}." for card in cards))
     columns = ["method", "mean", "lower", "upper", "p_holm", "tied", "failed", "fallbacks"]
@@ -74,6 +79,11 @@ def by_combination(space: Workspace, shown: Shown) -> None:
         f"{count(len(table.values), 'combination')}. The best value of each is marked."
     )
     values, marked = table.values.astype(object), table.best.copy()
+    for status in ("skipped", "failed"):
+        runs = with_combination(shown.scores[shown.scores["status"] == status])
+        for combination, method in set(zip(runs["combination"], runs["method"], strict=True)):
+            if pd.isna(values.loc[combination, method]):
+                values.loc[combination, method] = status
     last = f"Score (out of {len(values)})"
     values.loc[last], marked.loc[last] = table.score.astype(object), False
     display.figures(
