@@ -1,7 +1,5 @@
 """Triage: from a file's own gaps to a verdict and the filled file."""
 
-from functools import partial
-
 from imputelab.dashboard.frame import page
 from imputelab.dashboard.jobs.running import on_request
 from imputelab.dashboard.views.triage import advice
@@ -17,15 +15,7 @@ with page("Triage") as space:
             "to fill them. Cells hidden on the Gaps page play no part."
         )
     else:
-        advice.announce(triaged)
+        advice.announce(triaged.verdict)
         recipe = advice.offer_downloads(space, triaged) if current else None
-        views = {
-            "How far to trust it": partial(advice.cautions, triaged.verdict),
-            "Skill by column": partial(advice.column_skill, triaged.verdict),
-            "Standings": partial(advice.standings, triaged.verdict.standings),
-        }
-        if triaged.verdict.downstream:
-            views["Effect on a model"] = partial(advice.downstream, triaged.verdict.downstream)
-        if recipe:
-            views["Repeat it"] = partial(advice.repeat, recipe)
-        controls.tabs(space, "triage_tab", views)
+        controls.tabs(space, "triage_tab", advice.views_of(space, triaged, recipe))
+        advice.give_account(triaged)

@@ -1,6 +1,6 @@
 """Triage: which method to use on a table's own gaps, and how far to trust it."""
 
-from evaluation.advice.downstream import Downstream
+from evaluation.advice.outcome_model import Downstream
 from evaluation.advice.verdict import Triage, triage
 
 __all__ = ["Downstream", "Triage", "triage"]

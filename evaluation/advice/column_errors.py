@@ -1,99 +1,117 @@
 """For each column: the error to expect, and whether that is really better than the mean's."""
 
-from collections.abc import Iterator
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from evaluation.advice.course import YARDSTICK
-from evaluation.advice.evidence import ratio_by_row
-from evaluation.advice.race import FEWEST_CELLS, Race
-from evaluation.stats.paired import ALPHA, holm
-from imputers.explaining.wording import number, percent
-from imputers.table.codecs import Floats
-from imputers.table.roles import Role
+from evaluation.advice.evidence import ScoredCells
+from evaluation.advice.holdout import MEAN, YARDSTICK
+from evaluation.advice.race import Race, in_doubt
+from evaluation.scoring.skill import mode_error
+from imputers import METHODS, CellState, ColumnSchema, Schema
+from imputers.explaining.wording import count, number, percent
+from imputers.table.cells import Cells
 
 MOSTLY_EMPTY = 0.5
 LEAST_SKILL = 0.01  # a smaller gain is not worth calling one, however sure
-MEASURES = ["tested", "error", "mean_error", "skill", "lower", "upper", "p_value"]
+FEWEST_CELLS = 10
+FEWEST_UNITS = 10  # with fewer independent tests, an error is known only roughly
+
+UNTESTED: dict[str, Any] = {
+    "tested": 0,
+    **dict.fromkeys(["error", "mean_error", "baseline_error", "skill", "lower", "upper"], np.nan),
+    "beats_mean": False,
+    "thin": False,
+}
 
 
 def column_table(
-    frame: pd.DataFrame, roles: list[Role], race: Race | None, method: str
+    schema: Schema, cells: Cells, race: Race | None, method: str, baseline: str
 ) -> pd.DataFrame:
-    """A row for every column. `error` is the RMSE in its units, or the share of wrong labels."""
-    gaps = np.array([column.isna().sum() for _, column in frame.items()])
-    table = pd.DataFrame({"kind": [role.kind for role in roles], "gaps": gaps})
-    table["share"] = gaps / len(frame)
-    measured = _measured(race, method) if race else {}
-    table = table.join(pd.DataFrame(measured.values(), list(measured), MEASURES, dtype=float))
-    table["tested"] = table["tested"].fillna(0).astype(int)
-    clear = holm(table.pop("p_value").to_numpy()) < ALPHA
-    table["beats_mean"] = clear & (table["skill"] > LEAST_SKILL)
-    table["mostly_empty"] = table["share"] > MOSTLY_EMPTY
-    rows = (row for _, row in table.iterrows())
-    table["advice"] = [_advice(row, role) for row, role in zip(rows, roles, strict=True)]
-    return table.set_axis(pd.Index(list(frame.columns), name="column", tupleize_cols=False))
+    """A row for every column; first those with gaps, the most first, then those with cells left.
 
-
-def expected_skill(race: Race, method: str) -> float:
-    """The skill on the table's own gaps: the columns' errors, pooled by their numbers of gaps."""
-    gaps, totals = race.course.shapes.gaps, np.zeros(2)
-    for index, _, losses in _tested(race, method):
-        totals += gaps[index] * losses.mean(axis=1)
-    return float(1 - totals[0] / totals[1]) if totals[1] else np.nan
-
-
-def _tested(race: Race, method: str) -> Iterator[tuple[int, NDArray[np.intp], Floats]]:
-    """Each column with enough tested cells: their rows, and the method's and the mean's losses.
-
-    A first round on fewer rows would overstate the error, so it is left out.
+    `error` is the RMSE in the column's units, or the share of wrong labels.
     """
-    if not (heats := [heat for heat in race.full_heats if method in heat.runs]):
-        return
-    rows, columns = np.hstack([[heat.rows, heat.columns] for heat in heats])
-    losses = np.hstack([[heat.runs[m].losses for m in (method, YARDSTICK)] for heat in heats])
-    for index, weights in enumerate(race.course.weights):
-        cells = columns == index
-        if len(np.unique(own := rows[cells])) >= FEWEST_CELLS:
-            yield index, own, losses[:, cells] * weights[own] / weights[own].mean()
+    measured = _measured(race, method, baseline) if race else {}
+    rows = []
+    for position, counts in enumerate(cells.counts().to_numpy()):
+        column, gaps = schema.columns[position], int(counts[CellState.GAP])
+        share = gaps / max(gaps + counts[CellState.KNOWN], 1)
+        row = {
+            "kind": column.role,
+            "gaps": gaps,
+            "share": share,
+            "left": int(counts[CellState.GAP + 1 :].sum()),
+            **UNTESTED,
+            **measured.get(position, {}),
+            "mostly_empty": bool(share > MOSTLY_EMPTY),
+        }
+        rival = row.pop("rival", "")
+        rows.append(row | {"advice": advice(row, column, method, rival)})
+    table = pd.DataFrame(rows, pd.Index(list(schema.names), name="column", tupleize_cols=False))
+    return table.iloc[np.lexsort((-table["left"], -table["gaps"]))]
 
 
-def _measured(race: Race, method: str) -> dict[object, list[float]]:
+def _measured(race: Race, method: str, baseline: str) -> dict[int, dict[str, Any]]:
     """By the column's position."""
-    encoding, mode_errors = race.course.truth.encoding, race.course.mode_errors
-    measured: dict[object, list[float]] = {}
-    for index, rows, losses in _tested(race, method):
-        means = losses.mean(axis=1)
-        if index < len(encoding.numbers):
-            errors = np.sqrt(means) * encoding.numbers[index].scale
+    truth, measured = race.table.truth, {}
+    rivals = [each for each in race.contenders if each != method]
+    everywhere = race.measured(method, baseline, *rivals)
+    for index, column in enumerate(truth.encoding.columns):
+        cells = everywhere.in_column(index)
+        tested = len(np.unique(cells.rows))
+        if tested < FEWEST_CELLS or not cells.weights.any():
+            continue
+        losses = np.array([cells.mean_loss(each) for each in (method, YARDSTICK, baseline)])
+        if index < len(truth.numbers):
+            errors = np.sqrt(losses) * truth.encoding.numbers[index].scale
         else:
-            errors = means * mode_errors[index - len(encoding.numbers)]
-        ratio = ratio_by_row(rows, *losses)
-        skill = 1 - ratio.value if np.isfinite(ratio.value) else np.nan
-        bounds = skill - ratio.margin, min(skill + ratio.margin, 1.0)
-        position = encoding.columns[index].name
-        measured[position] = [len(np.unique(rows)), *errors, skill, *bounds, ratio.p_value]
+            errors = losses * mode_error(truth, index)
+        ratio = cells.ratio(method, YARDSTICK)
+        skills = [1 - x if np.isfinite(x) else np.nan for x in (ratio.value, ratio.high, ratio.low)]
+        measured[column.position] = {
+            "tested": tested,
+            **dict(zip(["error", "mean_error", "baseline_error"], errors.tolist(), strict=True)),
+            **dict(zip(["skill", "lower", "upper"], skills, strict=True)),
+            "beats_mean": _beats_mean(cells, method),
+            "thin": bool(in_doubt(ratio) or ratio.units < FEWEST_UNITS),
+            "rival": next((each for each in rivals if _beats_mean(cells, each)), ""),
+        }
     return measured
 
 
-def _advice(row: pd.Series, role: Role) -> str:
-    if role.kind == "passed":
-        return f"Passed through ({role.reason}){'; its gaps stay' if row['gaps'] else ''}."
+def _beats_mean(cells: ScoredCells, method: str) -> bool:
+    ratio = cells.ratio(method, YARDSTICK)
+    return bool(ratio.high < 1 and 1 - ratio.value > LEAST_SKILL)
+
+
+def advice(row: Mapping[str, Any], column: ColumnSchema, method: str, rival: str = "") -> str:
+    """`rival` is another method that beats the mean in this column."""
+    if not column.filled:
+        start = "Used, not filled" if column.used else "Passed through"
+        left = f"; {count(row['left'], 'cell')} left" if row["left"] else ""
+        return f"{start} ({column.reason or column.kind}){left}."
     if not row["gaps"]:
-        return "No gaps."
+        return f"No gaps; {count(row['left'], 'cell')} left." if row["left"] else "No gaps."
     warning = "Mostly empty: consider leaving it out. " if row["mostly_empty"] else ""
     if not row["tested"]:
         return f"{warning}Too few values to test."
-    errors = row["error"], row["mean_error"]
-    if role.kind == "numerical":
-        centre, (error, plain) = "mean", (number(each, 3) for each in errors)
-        expected = f"expect errors of about {error}"
+    if column.role == "numerical":
+        centre, plain = "mean", number(row["mean_error"], 3)
+        expected = f"expect errors of about {number(row['error'], 3)}"
     else:
-        centre, (error, plain) = "mode", map(percent, errors)
-        expected = f"expect {error} of fills to be wrong"
+        centre, plain = "mode", percent(row["mean_error"])
+        expected = f"expect {percent(row['error'])} of fills to be wrong"
     if row["beats_mean"]:
-        return f"{warning}Beats the {centre}: {expected}, against {plain}."
-    clearly = "Not clearly" if row["skill"] > 5 * LEAST_SKILL else "No"
-    return f"{warning}{clearly} better than the {centre}: {expected}."
+        rough = " Few tests, so the figure is rough." if row["thin"] else ""
+        return f"{warning}Beats the {centre}: {expected}, against {plain}.{rough}"
+    if row["thin"]:
+        result = f"Too little evidence to tell from the {centre}"
+    elif row["upper"] < -LEAST_SKILL:
+        result = f"Worse than the {centre}"
+    else:
+        result = f"The {centre}" if method == MEAN else f"No better than the {centre}"
+    other = f" {METHODS[rival].card.label} does beat it here." if rival else ""
+    return f"{warning}{result}: {expected}.{other}"

@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-Cells = NDArray[np.bool_]
+from imputers.table.cells import Mask
 
 # The methods must keep most of what they would really learn from.
 MOST_OF_TABLE, MOST_OF_COLUMN, MOST_OF_ROWS = 0.1, 0.2, 0.4
@@ -25,19 +25,19 @@ ANY = -1
 
 
 @dataclass(frozen=True)
-class Shapes:
+class RowPatterns:
     """The patterns of a table's gaps, drawn from all its rows."""
 
-    patterns: Cells  # of incomplete rows
-    by_column: list[Cells]  # of rows that lack each column
+    patterns: Mask  # of incomplete rows
+    by_column: list[Mask]  # of rows that lack each column
     gaps: NDArray[np.intp]  # by column
-    linked: Cells  # columns × columns: a gap in the first brings one in the second
+    linked: Mask  # columns × columns: a gap in the first brings one in the second
 
     @classmethod
-    def of(cls, missing: Cells, rng: np.random.Generator) -> Self:
+    def of(cls, missing: Mask, rng: np.random.Generator) -> Self:
         """Without gaps to copy, a cell goes missing in a row that is otherwise as it was."""
 
-        def some(rows: NDArray[np.intp], most: int) -> Cells:
+        def some(rows: NDArray[np.intp], most: int) -> Mask:
             return missing[rng.choice(rows, min(len(rows), most), replace=False)]
 
         alone = np.eye(missing.shape[1], dtype=bool)
@@ -55,38 +55,40 @@ class Shapes:
         return cls(patterns, by_column, missing.sum(axis=0), linked)
 
     @property
-    def rare(self) -> Cells:
+    def rare(self) -> Mask:
         """The columns that would hardly be drawn for their gaps, and must be asked for."""
         return 2 * self.gaps * np.count_nonzero(self.gaps) < self.gaps.sum()
 
 
 def hide_like(
-    shapes: Shapes,
-    missing: Cells,
-    tested: Cells,
+    real: RowPatterns,
+    missing: Mask,
+    known: Mask,
+    tested: Mask,
     rng: np.random.Generator,
     wanted: NDArray[np.intp] | int = 0,
-) -> tuple[Cells, Cells]:
+) -> tuple[Mask, Mask]:
     """The cells to hide, and those of them to score. Cells not yet `tested` are preferred.
 
+    `missing` are the rows' own gaps, and `known` the cells that may be hidden.
     Columns get cells as they have gaps, after the further cells that are `wanted` in each.
     """
-    known = np.count_nonzero(~missing, axis=0)
-    room = np.where(known > 2, np.maximum(MOST_OF_COLUMN * known, 1), 0).astype(int)
-    budget = MOST_OF_TABLE * known.sum()
+    n_known = np.count_nonzero(known, axis=0)
+    room = np.where(n_known > 2, np.maximum(MOST_OF_COLUMN * n_known, 1), 0).astype(int)
+    budget = MOST_OF_TABLE * n_known.sum()
     free = rng.permutation(len(missing))[: int(OPEN_ROWS * len(missing))]
-    gappy = np.flatnonzero(shapes.patterns.any(axis=0))
-    first = rng.permutation(np.repeat(np.arange(len(known)), np.minimum(wanted, room)))
+    gappy = np.flatnonzero(real.patterns.any(axis=0))
+    first = rng.permutation(np.repeat(np.arange(len(room)), np.minimum(wanted, room)))
     targets = np.concatenate([first, np.full(len(missing), ANY)])
     hidden, scored = np.zeros_like(missing), np.zeros_like(missing)
     for target in targets[: int(MOST_OF_ROWS * len(missing))]:
-        patterns = shapes.patterns if target == ANY else shapes.by_column[target]
+        patterns = real.patterns if target == ANY else real.by_column[target]
         pattern = patterns[rng.integers(len(patterns))]
         places = rng.integers(len(free), size=CHOICES)
         own = missing[free[places]]
-        new = pattern & ~own
+        new = pattern & known[free[places]]
         n_new, surplus = new.sum(axis=1), (own & ~pattern).sum(axis=1)
-        counted = new if target == ANY else new & (np.arange(len(known)) == target)
+        counted = new if target == ANY else new & (np.arange(len(room)) == target)
         suits = counted.any(axis=1) & ~new[:, room < 1].any(axis=1)
         if not suits.any():
             continue
@@ -95,9 +97,9 @@ def hide_like(
         # The row gets as many gaps as the pattern has, and at least one new one.
         order = sorted(rng.permutation(np.flatnonzero(new[best])), key=lambda c: c != target)
         kept = order[: max(1, n_new[best] - surplus[best])]
-        cells, row = new[best] & shapes.linked[kept].any(axis=0), free[places[best]]
+        cells, row = new[best] & real.linked[kept].any(axis=0), free[places[best]]
         if target == ANY and (short := int(LEAST_OF_ROW * len(gappy)) - cells.sum()) > 0:
-            cells |= shapes.linked[rng.choice(gappy, short)].any(axis=0) & ~own[best] & (room > 0)
+            cells |= real.linked[rng.choice(gappy, short)].any(axis=0) & known[row] & (room > 0)
         hidden[row], scored[row] = cells, cells if target == ANY else counted[best]
         free[places[best]], free = free[-1], free[:-1]
         room -= cells

@@ -1,39 +1,40 @@
 """Whether the gaps look random, and what follows from that."""
 
-from collections.abc import Collection, Hashable
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from evaluation.missingness.little import LittleTest, on_numbers
-from evaluation.missingness.predictors import absence_predictors
-from imputers.explaining.wording import count, p_text, percent, quoted
+from evaluation.missingness.layout import GapLayout
+from evaluation.missingness.little import LittleTest, on_numbers, standard_numbers
+from evaluation.missingness.predictors import LEVEL, absence_predictors
+from evaluation.missingness.runs import run_inflation
+from evaluation.missingness.splits import Splits
+from evaluation.missingness.summary import Missingness, count_cells, with_hidden
+from imputers import Schema, progress
+from imputers.explaining.wording import count, listed, p_text, percent, quoted
+from imputers.table.cells import Cells
 from imputers.table.codecs import Floats
-from imputers.table.encoding import Encoding
 from imputers.table.inference import schema_for
+from imputers.table.ordering import Ordering
 
-Verdict = Literal["no gaps", "untested", "random", "unclear", "not random"]
+Randomness = Literal["no gaps", "untested", "random", "unclear", "in runs", "not random"]
 
-LEVEL = 0.05
 MOST_ROWS, MOST_CELLS = 10_000, 1_000_000
 MOST_LITTLE_COLUMNS = 24
 ROWS_PER_LITTLE_COLUMN = 5
+FEWEST_GAPS = 20  # with fewer, only a very strong dependence would show
+FEWEST_TOGETHER = 3
 
-FINDINGS: dict[Verdict, str] = {
-    "no gaps": "The columns in use have no gaps, so there is nothing to test.",
-    "untested": "The rest of the table holds too little to test whether the gaps are random.",
-    "random": "Nothing in the table predicts the gaps: they may be missing completely at random "
-    "(MCAR).",
-    "unclear": "It is unclear whether the gaps are missing completely at random (MCAR).",
-    "not random": "The gaps are not missing completely at random (MCAR): they depend on other "
-    "values in the row.",
-}
-CONSEQUENCES: dict[Verdict, str] = {
+CONSEQUENCES: dict[Randomness, str] = {
     "random": "If the gaps are random, dropping incomplete rows wastes data but biases nothing.",
     "unclear": "Little's test can be set off by skewed columns and outliers. To be safe, fill "
     "from the other columns rather than drop incomplete rows.",
+    "in runs": "A long run is harder to fill than as many scattered gaps, so a method should be "
+    "judged on runs like these.",
     "not random": "Dropping incomplete rows, or filling with the mean, can bias results. A method "
     "that uses the other columns corrects for this if they explain the gaps (missing at random, "
     "MAR).",
@@ -47,50 +48,146 @@ MNAR = (
 
 @dataclass(frozen=True)
 class Diagnosis:
-    verdict: Verdict
+    """What `diagnose` found.
+
+    Parameters
+    ----------
+    verdict : {"not random", "in runs", "unclear", "random", "untested", "no gaps"}
+    summary : Missingness
+        The exact counts.
+    layout : GapLayout or None
+        The gaps by time and group, if the schema has either.
+    little : LittleTest
+    predictors : DataFrame
+        By column with gaps: `gaps`, `predictor`, `where`, `share_there`, `share_elsewhere`,
+        `p_value` and `predicted`.
+    together : tuple of tuples
+        Sets of columns that always go missing together.
+    untested : tuple
+        The columns that were not tried as predictors.
+    rows : int
+        How many were tested.
+    sentences : tuple of str
+        The finding first.
+
+    Examples
+    --------
+    >>> frame = pd.DataFrame({"a": range(6), "b": [1, 2, 4] + [None] * 3}).assign(c=lambda t: t.b)
+    >>> diagnose(frame).together
+    (('b', 'c'),)
+    """
+
+    verdict: Randomness
+    summary: Missingness
+    layout: GapLayout | None
     little: LittleTest
-    # By column with gaps: gaps, predictor, where, share_there, share_elsewhere, p_value, predicted
     predictors: pd.DataFrame
-    rows: int  # how many were tested
-    sentences: tuple[str, ...]  # the finding first
+    together: tuple[tuple[Hashable, ...], ...]
+    untested: tuple[Hashable, ...]
+    rows: int
+    sentences: tuple[str, ...]
+
+    @property
+    def in_brief(self) -> str:
+        """How much is missing and, if anything is, whether at random."""
+        finding = self.sentences[:1] if self.summary.gaps.any() else ()
+        return " ".join([self.summary.sentence, *finding])
 
 
 def diagnose(
-    frame: pd.DataFrame, ignore: Collection[Hashable] | None = None, seed: int = 0
+    frame: pd.DataFrame,
+    ignore: Collection[Hashable] | None = None,
+    seed: int = 0,
+    *,
+    schema: Schema | None = None,
+    hidden: pd.DataFrame | None = None,
 ) -> Diagnosis:
-    """Test the gaps of the usable columns against the values beside them."""
+    """Count the gaps, and test them against the values, times and groups beside them.
+
+    Parameters
+    ----------
+    frame : DataFrame
+    ignore : collection of column names, optional
+        Neither tested nor tested against.
+    seed : int
+        Draws the rows that a large table is tested on.
+    schema : Schema, optional
+        Says which blanks are gaps, and names the time and group. Without one, every blank in a
+        column of numbers or categories is a gap.
+    hidden : DataFrame of bool, optional
+        True at cells that were hidden on purpose. They count as gaps.
+
+    Examples
+    --------
+    >>> frame = pd.DataFrame({"age": range(20, 60), "pay": [3, 5] * 15 + [None] * 10})
+    >>> diagnose(frame).predictors.loc["pay", "where"]
+    '“age” is above 49'
+    """
+    schema = schema_for(frame, schema, ignore=ignore)
+    cells, ordering = with_hidden(schema.cells(frame), hidden), Ordering.of(frame, schema)
+    with progress.span(0.0, 0.5):
+        summary, layout = count_cells(cells, schema, hidden), GapLayout.of(cells, ordering)
+    together = _together(cells)
     most = min(MOST_ROWS, MOST_CELLS // max(frame.shape[1], 1))
-    sample = frame.sample(most, random_state=seed) if len(frame) > most else frame
-    encoding = Encoding.learn(sample, schema_for(sample, ignore=ignore))
-    table = encoding.encode(sample)
-    numbers, left_out = _little_columns(table.numbers)
-    little = on_numbers(numbers)
-    predictors = absence_predictors(table, encoding)
-    predictors["predicted"] = predictors["p_value"] < LEVEL
+    if len(frame) > most:
+        rows = np.sort(np.random.default_rng(seed).choice(len(frame), most, replace=False))
+        frame, cells, ordering = frame.take(rows), cells.take(rows), ordering.take(rows)
 
-    verdict: Verdict = "random"
-    if predictors.empty:
-        verdict = "no gaps"
-    elif predictors["predicted"].any():
-        verdict = "not random"
-    elif little.p_value < LEVEL:  # on skewed columns, too often a false alarm to decide alone
-        verdict = "unclear"
-    elif predictors["p_value"].isna().all():
-        verdict = "untested"
+    inflation = run_inflation(cells, ordering)
+    numbers, left_out = _little_columns(standard_numbers(frame, schema, cells))
+    with progress.span(0.5, 0.6):
+        little = on_numbers(numbers)
+    splits = [Splits.of(frame, schema, *column) for column in enumerate(cells.known.T)]
+    untested = tuple(name for name, each in zip(schema.names, splits, strict=True) if not each)
+    with progress.span(0.6, 1.0, "Testing the gaps"):
+        predictors = absence_predictors(cells, schema, list(filter(None, splits)), inflation)
 
-    sentences = [FINDINGS[verdict]]
+    in_runs = bool((inflation > 1).any())
+    verdict = _verdict(predictors, little, in_runs)
+    sentences = [_finding(verdict, predictors, ordering, summary)]
     if verdict in CONSEQUENCES:
-        sentences += [_on_little(little, numbers.shape[1], left_out), _on_predictors(predictors)]
+        sentences += _on_predictors(predictors)
+        sentences.append(_on_little(little, numbers.shape[1], left_out, in_runs))
+    sentences += _on_together(together)
+    if verdict in CONSEQUENCES:
         sentences.append(CONSEQUENCES[verdict])
-    if sample is not frame:
-        drawn = f"a random {most:,} of the {len(frame):,} rows"
-        if verdict == "no gaps":
-            sentences = [f"In {drawn}, the columns in use have no gaps to test."]
-        else:
-            sentences.append(f"The tests used {drawn}.")
-    if verdict != "no gaps":
+        if len(frame) < summary.n_rows:
+            sentences.append(f"The tests used a random {most:,} of the {summary.n_rows:,} rows.")
+        sentences.append(_on_untested(untested, ordering))
+    if summary.gaps.any():
         sentences.append(MNAR)
-    return Diagnosis(verdict, little, predictors, len(sample), tuple(sentences))
+        verdict = "untested" if verdict == "no gaps" else verdict
+    return Diagnosis(
+        verdict=verdict,
+        summary=summary,
+        layout=layout,
+        little=little,
+        predictors=predictors,
+        together=together,
+        untested=untested,
+        rows=len(frame),
+        sentences=tuple(sentences),
+    )
+
+
+def _verdict(predictors: pd.DataFrame, little: LittleTest, in_runs: bool) -> Randomness:
+    if predictors.empty:
+        return "no gaps"
+    if predictors["predicted"].any():
+        return "not random"
+    if in_runs:
+        return "in runs"
+    if little.p_value < LEVEL:  # on skewed columns, too often a false alarm to decide alone
+        return "unclear"
+    return "untested" if predictors["p_value"].isna().all() else "random"
+
+
+def _together(cells: Cells) -> tuple[tuple[Hashable, ...], ...]:
+    alike = defaultdict(list)
+    for name, gaps in zip(cells.names, cells.gaps.T, strict=True):
+        if np.count_nonzero(gaps) >= FEWEST_TOGETHER:
+            alike[np.packbits(gaps).tobytes()].append(name)
+    return tuple(tuple(names) for names in alike.values() if len(names) > 1)
 
 
 def _little_columns(numbers: Floats) -> tuple[Floats, int]:
@@ -106,9 +203,48 @@ def _little_columns(numbers: Floats) -> tuple[Floats, int]:
     return np.ascontiguousarray(numbers[:, kept]), len(varying) - len(kept)
 
 
-def _on_little(test: LittleTest, used: int, left_out: int) -> str:
+def _finding(
+    verdict: Randomness, predictors: pd.DataFrame, ordering: Ordering, summary: Missingness
+) -> str:
+    if verdict == "no gaps":
+        if summary.gaps.any():
+            return "The gaps are too rare to test: none is among the rows that were drawn."
+        return "There are no gaps, so there is nothing to test."
+    if verdict == "untested":
+        return "The rest of the table holds too little to test whether the gaps are random."
+    if verdict == "unclear":
+        return "It is unclear whether the gaps are missing completely at random (MCAR)."
+    if verdict == "in runs":
+        how = "come in runs over time" if ordering.timed else "cluster in groups"
+        return f"The gaps {how}. No column that was tested predicts where."
+    if verdict == "random":
+        if (gaps := int(predictors["gaps"].sum())) < FEWEST_GAPS:
+            return f"No tested column predicts the gaps, but with {gaps} the evidence is thin."
+        return (
+            "No tested column predicts the gaps: they may be missing completely at random (MCAR)."
+        )
+    strongest = predictors.sort_values("p_value", kind="stable")
+    name, first = strongest.index[0], strongest.iloc[0]
+    return (
+        f"The gaps are not missing completely at random (MCAR): {quoted(name)} is missing in "
+        f"{percent(first['share_there'])} of the rows where {first['where']}, and in "
+        f"{percent(first['share_elsewhere'])} of the others."
+    )
+
+
+def _on_predictors(predictors: pd.DataFrame) -> Iterator[str]:
+    found = predictors["p_value"][predictors["predicted"]]
+    if len(found):
+        yield f"Allowing for the many tests, that has {p_text(found.min())}."
+    if len(found) > 1:
+        yield f"Gaps can be predicted in {count(len(found) - 1, 'more column')}."
+
+
+def _on_little(test: LittleTest, used: int, left_out: int, in_runs: bool) -> str:
     if not test.df:
         return "Little's test doesn't apply: it needs two well-filled numerical columns, with gaps."
+    if in_runs:
+        return "Little's test doesn't apply: it needs rows whose gaps are independent."
     scope = f" on {used} of the {used + left_out} numerical columns" if left_out else ""
     return (
         f"Little's test{scope} finds {'a' if test.p_value < LEVEL else 'no'} difference between "
@@ -117,14 +253,14 @@ def _on_little(test: LittleTest, used: int, left_out: int) -> str:
     )
 
 
-def _on_predictors(predictors: pd.DataFrame) -> str:
-    found = predictors[predictors["predicted"]].sort_values("p_value", kind="stable")
-    if found.empty:
-        return "No single column predicts where another is missing, allowing for the many tests."
-    first = found.iloc[0]
-    others = f" Gaps can be predicted in {count(len(found) - 1, 'more column')}."
-    return (
-        f"{quoted(found.index[0])} is missing in {percent(first['share_there'])} of the rows where "
-        f"{first['where']}, and in {percent(first['share_elsewhere'])} of the others "
-        f"({p_text(first['p_value'])}, allowing for the many tests)."
-    ) + (others if len(found) > 1 else "")
+def _on_together(sets: tuple[tuple[Hashable, ...], ...], most: int = 3) -> Iterator[str]:
+    for names in sorted(sets, key=len, reverse=True)[:most]:
+        yield f"{listed([quoted(name) for name in names])} always go missing together."
+    if len(sets) > most:
+        yield f"The same holds for {count(len(sets) - most, 'more set')} of columns."
+
+
+def _on_untested(names: tuple[Hashable, ...], ordering: Ordering) -> str:
+    columns = [f"{listed([quoted(name) for name in names])}; "] if names else []
+    rest = "two columns taken together" + ("" if ordering.timed else "; the order of the rows")
+    return f"Not tested as predictors: {''.join(columns)}{rest}."

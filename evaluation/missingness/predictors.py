@@ -1,105 +1,98 @@
-"""For each column with gaps, the group of rows in which it is missing most unusually often.
+"""For each column with gaps, the set of rows in which it is missing most unusually often.
 
-A group is a category of another column, or one side of a cut through it. Each is put to Fisher's
-exact test, since gaps are often too few for an approximate one.
+Each set is put to Fisher's exact test, since gaps are often too few for an approximate one.
 """
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy.stats import hypergeom
 
+from evaluation.missingness.splits import Splits
+from imputers import Schema, progress
 from imputers.explaining.wording import quoted
-from imputers.table.codecs import NumberColumn
-from imputers.table.encoding import Encoded, Encoding
+from imputers.table.cells import Cells
+from imputers.table.codecs import Floats
 
-CUTS = (0.1, 0.3, 0.5, 0.7, 0.9)
-MOST_LABELS = 12
-# The exact test is slow, so it is kept for the groups that a normal approximation ranks first.
+LEVEL = 0.05
+# The exact test is slow, so it is kept for the sets that a normal approximation ranks first.
 SHORTLIST = 8
-FIELDS = ("gaps", "predictor", "where", "share_there", "share_elsewhere", "p_value")
+# Runs have to lie somewhere, so a time or a group explains them only if it holds this share.
+MOST_GAPS = 0.75
+FIELDS = ("gaps", "predictor", "where", "share_there", "share_elsewhere", "p_value", "predicted")
 
 
-@dataclass(frozen=True)
-class Group:
-    column: int
-    rows: NDArray[np.bool_]
-    inside: str
-    outside: str
+def absence_predictors(
+    cells: Cells, schema: Schema, splits: Sequence[Splits], inflation: Floats
+) -> pd.DataFrame:
+    """A row for each column with gaps; `p_value` is corrected for every test made on the table.
 
+    Only rows in which a column is known or a gap count for it. Where its gaps come in runs,
+    `inflation` of them count as one.
+    """
+    targets = np.flatnonzero(cells.gaps.any(axis=0))
+    gaps, among = cells.gaps[:, targets], ~cells.left[:, targets]
+    placing = [each.in_time or each.name == schema.group for each in splits]
+    flags = np.hstack([gaps, among]).astype(np.float32)
+    shortlists, n_tests = [np.zeros((7, 0, len(targets)))], 0
+    for index, each in enumerate(progress.each(splits)):
+        weight = 1.0 if placing[index] else 1 / inflation[targets]
+        shortlist, tests = _shortlist(each, flags, weight)
+        shortlists.append(np.insert(shortlist, 0, index, axis=0))
+        n_tests += tests
+    candidates = np.concatenate(shortlists, axis=1)
 
-def absence_predictors(table: Encoded, encoding: Encoding) -> pd.DataFrame:
-    """A row for each column with gaps; `p_value` is corrected for every test made on the table."""
-    unknown = table.unknown()
-    targets = np.flatnonzero(unknown.any(axis=0))
-    names = [column.name for column in encoding.columns]
-    found: dict[int, dict[str, object]] = {
-        index: {"gaps": int(unknown[:, index].sum()), "p_value": np.nan}
-        for index in sorted(targets.tolist(), key=lambda index: encoding.columns[index].position)
-    }
-    groups = [group for index in range(len(names)) for group in _groups(table, encoding, index)]
-    if groups and len(targets):
-        owner = np.array([group.column for group in groups])
-        members = np.array([group.rows for group in groups], dtype=np.float32)
-        absent, known = unknown[:, targets].T.astype(np.float32), (~unknown).astype(np.float32)
-        # Targets × groups, each among the rows that have the group's column.
-        rows, size, gaps, there = np.broadcast_arrays(
-            *(
-                counts.astype(np.float64)
-                for counts in (
-                    known.sum(axis=0)[owner],
-                    members.sum(axis=1),
-                    (absent @ known)[:, owner],
-                    absent @ members.T,
-                )
-            )
-        )
-        expected = gaps * size / rows
-        variance = expected * (1 - size / rows) * (1 - gaps / rows)
-        testable = variance > 0
-        surprise = np.abs(there - expected) / np.sqrt(np.where(testable, variance, np.inf))
-        shortlist = np.argsort(-surprise, axis=1, kind="stable")[:, :SHORTLIST]
-        k, n, a, b = (np.take_along_axis(x, shortlist, 1) for x in (there, rows, gaps, size))
-        p_values = 2 * np.minimum(hypergeom.cdf(k, n, a, b), hypergeom.sf(k - 1, n, a, b))
-        for target in np.flatnonzero(surprise.any(axis=1)):
-            at = target, shortlist[target, p_values[target].argmin()]
-            group = groups[at[1]]
-            inside, outside = there[at] / size[at], (gaps[at] - there[at]) / (rows[at] - size[at])
-            side = group.inside if inside > outside else group.outside
-            found[targets[target]] |= {
-                "predictor": names[group.column],
-                "where": f"{quoted(names[group.column])} is {side}",
-                "share_there": max(inside, outside),
-                "share_elsewhere": min(inside, outside),
-                "p_value": min(1.0, p_values[target].min() * testable.sum()),
+    rows = []
+    for target, position in enumerate(targets):
+        absent = gaps[:, target]
+        row: dict[str, object] = {"gaps": int(absent.sum()), "p_value": np.nan, "predicted": False}
+        for index, tested, p_value in _by_exact_test(candidates[:, :, target], placing):
+            each, known = splits[index], among[:, target] & (splits[index].bins >= 0)
+            there, words = each.emptiest(absent, known, tested)
+            in_runs = placing[index] and inflation[position] > 1
+            if in_runs and absent[there].sum() < MOST_GAPS * absent.sum():
+                continue
+            row |= {
+                "predictor": each.name,
+                "where": f"{quoted(each.name)} is {words}",
+                "share_there": absent[there].mean(),
+                "share_elsewhere": absent[known & ~there].mean(),
+                "p_value": min(1.0, p_value * n_tests),
+                "predicted": p_value * n_tests < LEVEL,
             }
-    index = pd.Index([names[index] for index in found], name="column", tupleize_cols=False)
-    return pd.DataFrame(list(found.values()), index, list(FIELDS))
+            break
+        rows.append(row)
+    names = pd.Index([cells.names[at] for at in targets], name="column", tupleize_cols=False)
+    return pd.DataFrame(rows, names, list(FIELDS)).astype({"predicted": bool, "p_value": float})
 
 
-def _groups(table: Encoded, encoding: Encoding, index: int) -> list[Group]:
-    column = encoding.columns[index]
-    if isinstance(column, NumberColumn):
-        values = table.numbers[:, index]
-        known = np.sort(values[~np.isnan(values)])
-        below_top = known[known < known[-1]]
-        if not len(below_top):
-            return []
-        places = (np.array(CUTS) * (len(known) - 1)).astype(int)
-        cuts = np.unique(np.minimum(known[places], below_top[-1]))
-        spelled = [f"{value:.10g}" for value in column.decode(cuts)]
-        return [
-            Group(index, values > cut, f"above {text}", f"at most {text}")
-            for cut, text in zip(cuts, spelled, strict=True)
-        ]
-    codes = table.codes[:, index - table.n_numbers]
-    counts = np.bincount(codes[codes >= 0])
-    labels = [quoted(label) for label in column.labels]
-    if len(labels) == 2:
-        return [Group(index, codes == 0, *labels)]
-    return [
-        Group(index, codes == code, labels[code], f"not {labels[code]}")
-        for code in np.argsort(-counts, kind="stable")[:MOST_LABELS]
-    ]
+def _shortlist(splits: Splits, flags: np.ndarray, weight: Floats | float) -> tuple[Floats, int]:
+    """Surprise, set and Fisher's four counts × the likeliest sets × targets; and all tests made."""
+    inside, overall = splits.count(flags)
+    there, size, gaps, rows = np.broadcast_arrays(
+        *(counts * weight for counts in (*np.hsplit(inside, 2), *np.hsplit(overall, 2)))
+    )
+    share, rate = size / np.maximum(rows, 1e-9), gaps / np.maximum(rows, 1e-9)
+    variance = gaps * share * (1 - share) * (1 - rate)
+    surprise = np.abs(there - gaps * share) / np.sqrt(np.where(variance > 0, variance, np.inf))
+    # A set with exactly its share of the gaps has still been tested.
+    surprise = np.where(variance > 0, surprise, -1.0)
+    sets = np.argsort(-surprise, axis=0, kind="stable")[:2]
+    surprise, *counts = (
+        np.take_along_axis(x, sets, 0) for x in (surprise, there, rows, gaps, size)
+    )
+    return np.array([surprise, sets, *counts]), int(np.count_nonzero(variance > 0))
+
+
+def _by_exact_test(candidates: Floats, placing: list[bool]) -> list[tuple[int, int, float]]:
+    """One target's likeliest columns and sets, with their p, the lowest first."""
+    owners, surprise = candidates[0].astype(int), candidates[1]
+    order = np.argsort(-surprise, kind="stable")[: np.count_nonzero(surprise >= 0)]
+    in_place = np.array(placing, dtype=bool)[owners[order]]
+    order = np.append(order[in_place][:SHORTLIST], order[~in_place][:SHORTLIST])
+    there, rows, gaps, size = np.round(candidates[3:, order])
+    tails = hypergeom.cdf(there, rows, gaps, size), hypergeom.sf(there - 1, rows, gaps, size)
+    p_values = np.nan_to_num(2 * np.minimum(*tails), nan=1.0)
+    ranked = np.argsort(p_values, kind="stable")
+    return [(owners[order[at]], int(candidates[2, order[at]]), p_values[at]) for at in ranked]

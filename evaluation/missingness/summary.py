@@ -1,13 +1,16 @@
 """Where the gaps are, in exact counts whose size doesn't grow with the number of rows."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from imputers import progress
+from imputers import CellState, Schema, progress
 from imputers.explaining.wording import count, listed, percent, quoted
+from imputers.table.cells import Cells
+from imputers.table.inference import schema_for
 
 Counts = NDArray[np.int64]
 
@@ -20,19 +23,38 @@ WORDS_AT_ONCE = 512  # few enough for the processor's cache, and for 16-bit coun
 
 @dataclass(frozen=True)
 class Missingness:
-    """A gap is any empty cell: the table's own, or one that was hidden on purpose."""
+    """What `summarise` counted. A gap is a cell to fill: the table's own, or a hidden one.
+
+    Parameters
+    ----------
+    names : tuple of str
+    own, hidden, not_applicable, otherwise_left : ndarray
+        Cells of each kind, by column and band of rows.
+    left_by_reason : dict
+        The cells that stay as they are, by a few words on why.
+    together : ndarray
+        For each pair of columns, the rows that lack both.
+
+    Examples
+    --------
+    >>> summarise(pd.DataFrame({"a": [1, None, 3], "b": [1, 2, np.inf]})).left_by_reason
+    {'infinite': 1}
+    """
 
     names: tuple[str, ...]
     band_edges: Counts  # band b holds the rows from edge b up to edge b + 1
-    own: Counts  # columns × bands: the table's own gaps
-    hidden: Counts  # columns × bands: cells hidden on purpose
+    own: Counts
+    hidden: Counts
+    not_applicable: Counts
+    otherwise_left: Counts
+    left_by_reason: dict[str, int]
     row_edges: Counts  # bin b holds the rows with from edge b up to edge b + 1 gaps
     rows_by_gaps: Counts  # rows in each bin
     rows_by_column: Counts  # columns × bins: the same, among the rows that lack the column
     combinations: NDArray[np.bool_]  # the commonest sets of missing columns, one a row
     combination_rows: Counts
     n_combinations: int
-    together: Counts  # columns × columns: rows that lack both
+    together: Counts
 
     @property
     def n_rows(self) -> int:
@@ -43,21 +65,36 @@ class Missingness:
         return self.together.diagonal()
 
     @property
+    def left(self) -> Counts:
+        return (self.not_applicable + self.otherwise_left).sum(axis=1)
+
+    @property
     def complete_rows(self) -> int:
         return int(self.rows_by_gaps[0])
 
     @property
     def columns(self) -> pd.DataFrame:
-        """Each column's gaps, how many of them were hidden on purpose, and their share."""
+        """Each column's gaps, those hidden on purpose, their share, and the cells left."""
         counts = {"gaps": self.gaps, "hidden": self.hidden.sum(axis=1)}
         table = pd.DataFrame(counts, index=pd.Index(self.names, name="column"))
-        return table.assign(share=self.gaps / max(self.n_rows, 1))
+        return table.assign(share=self.gaps / max(self.n_rows, 1), left=self.left)
 
     @property
     def sentence(self) -> str:
+        """The gaps, and apart from them the cells that are left."""
+        if not (total := sum(self.left_by_reason.values())):
+            return self._on_gaps
+        reasons = [f"{why}: {cells:,}" for why, cells in self.left_by_reason.items()]
+        why = next(iter(self.left_by_reason)) if len(reasons) == 1 else "; ".join(reasons[:3])
+        cells = count(total, "other cell" if self.gaps.any() else "cell")
+        stay = "stays as it is" if total == 1 else "stay as they are"
+        return f"{self._on_gaps} {cells} {stay} ({why}{'; …' * (len(reasons) > 3)})."
+
+    @property
+    def _on_gaps(self) -> str:
         total, hidden = int(self.gaps.sum()), int(self.hidden.sum())
         if not total:
-            return "No cell is missing."
+            return "The table has no gaps." if self.left_by_reason else "No cell is missing."
         cells, most = self.n_rows * len(self.names), self.gaps.max()
         emptiest = [quoted(self.names[index]) for index in np.flatnonzero(self.gaps == most)]
         return (
@@ -69,29 +106,60 @@ class Missingness:
         )
 
 
-def summarise(frame: pd.DataFrame, hidden: pd.DataFrame | None = None) -> Missingness:
-    """Count the gaps of `frame`. `hidden` is True at the cells that were hidden on purpose.
+def summarise(
+    frame: pd.DataFrame, hidden: pd.DataFrame | None = None, *, schema: Schema | None = None
+) -> Missingness:
+    """Count the gaps of a table, and apart from them the cells that are left as they are.
 
+    Parameters
+    ----------
+    frame : DataFrame
+    hidden : DataFrame of bool, optional
+        True at the cells that were hidden on purpose.
+    schema : Schema, optional
+        Says which blanks are gaps. Without one, all in columns of numbers or categories are.
+
+    Examples
+    --------
     >>> summarise(pd.DataFrame({"a": [1, None, None, 4], "b": [1, 2, None, 4]})).sentence
     '3 of 8 cells are missing (38%), in 2 columns and 50% of the rows. Emptiest: “a” (50%).'
     """
-    n_rows, n_columns = frame.shape
+    schema = schema_for(frame, schema)
+    return count_cells(with_hidden(schema.cells(frame), hidden), schema, hidden)
+
+
+def with_hidden(cells: Cells, hidden: pd.DataFrame | None) -> Cells:
+    if hidden is None:
+        return cells
+    states = cells.states.copy(order="F")
+    states[hidden.to_numpy(dtype=bool)] = CellState.GAP
+    return Cells(states, cells.names)
+
+
+def count_cells(cells: Cells, schema: Schema, hidden: pd.DataFrame | None) -> Missingness:
+    """`hidden` tells which of the gaps were made on purpose."""
+    n_rows, n_columns = cells.states.shape
     n_bands = min(n_rows, np.clip(MAP_CELLS // max(n_columns, 1), FEWEST_BANDS, MOST_BANDS))
     edges = np.arange(n_bands + 1) * n_rows // max(n_bands, 1)
     # One bit a cell, padded to whole words: 60 MB for 500 columns of a million rows.
     bits = np.zeros((n_columns, -(-n_rows // 64) * 8), dtype=np.uint8)
-    in_bands = np.zeros((2, n_columns, n_bands), dtype=np.int64)
+    in_bands = np.zeros((4, n_columns, n_bands), dtype=np.int64)
+    reasons: Counter[str] = Counter()
     per_row, pattern = np.zeros(n_rows, dtype=np.int64), np.zeros(n_rows, dtype=np.uint64)
     # The sum of its missing columns' random keys names a row's pattern.
-    keys = np.random.default_rng(0).integers(2**64, size=n_columns, dtype=np.uint64)
-    for index in progress.each(range(n_columns), "Counting gaps"):
-        missing = frame.iloc[:, index].isna().to_numpy()
-        if hidden is not None:
-            on_purpose = hidden.iloc[:, index].to_numpy(dtype=bool)
-            in_bands[1, index] = np.diff(np.searchsorted(np.flatnonzero(on_purpose), edges))
-            missing = missing | on_purpose
-        rows = np.flatnonzero(missing)
-        in_bands[0, index] = np.diff(np.searchsorted(rows, edges))
+    keys = np.random.default_rng(0).integers(2**64, size=(n_columns,), dtype=np.uint64)
+    for index in range(n_columns):
+        progress.report(0.5 * index / n_columns, "Counting gaps")
+        states, about = cells.states[:, index], schema.columns[index]
+        missing = states == CellState.GAP.value
+        rows, left = np.flatnonzero(missing), np.flatnonzero(states > CellState.GAP.value)
+        on_purpose = rows[:0] if hidden is None else np.flatnonzero(hidden.iloc[:, index])
+        by_design = states[left] == CellState.NOT_APPLICABLE.value
+        for kind, places in enumerate([rows, on_purpose, left[by_design], left[~by_design]]):
+            in_bands[kind, index] = np.diff(np.searchsorted(places, edges))
+        for state, size in zip(*np.unique(states[left], return_counts=True), strict=True):
+            of_column = about.reason if state == CellState.COLUMN_LEFT else ""
+            reasons[of_column or CellState(state).words] += int(size)
         per_row[rows] += 1
         pattern[rows] += keys[index]
         bits[index, : -(-n_rows // 8)] = np.packbits(missing)
@@ -106,18 +174,23 @@ def summarise(frame: pd.DataFrame, hidden: pd.DataFrame | None = None) -> Missin
     _, first, sizes = np.unique(pattern[incomplete], return_index=True, return_counts=True)
     commonest = np.lexsort((first, -sizes))[:MOST_COMBINATIONS]
     examples = incomplete[first[commonest]]
+    with progress.span(0.5, 1.0):
+        together = _together(bits.view(np.uint64))
     return Missingness(
-        names=tuple(map(str, frame.columns)),
+        names=tuple(map(str, cells.names)),
         band_edges=edges,
         own=in_bands[0] - in_bands[1],
         hidden=in_bands[1],
+        not_applicable=in_bands[2],
+        otherwise_left=in_bands[3],
+        left_by_reason=dict(reasons.most_common()),
         row_edges=row_edges,
         rows_by_gaps=np.bincount(row_bin, minlength=n_bins),
         rows_by_column=np.array(by_column, dtype=np.int64).reshape(n_columns, n_bins),
         combinations=(bits[:, examples // 8] >> (7 - examples % 8) & 1).T.astype(bool),
         combination_rows=sizes[commonest],
         n_combinations=len(sizes),
-        together=_together(bits.view(np.uint64)),
+        together=together,
     )
 
 

@@ -11,13 +11,14 @@ import numpy as np
 import pandas as pd
 
 from evaluation.missingness import Missingness
-from imputelab.charts.style import BLUE, GREY, ORANGE, PURPLE, translucent
+from imputelab.charts.style import BLUE, GREEN, GREY, ORANGE, PURPLE, translucent
 from imputers.explaining.wording import shorten
 
 Spec = dict[str, Any]
 
 OWN, HIDDEN = "Missing in the table", "Hidden on purpose"
-COLOURS = {OWN: BLUE, HIDDEN: ORANGE}
+NOT_APPLICABLE, LEFT = "Does not apply", "Left for another reason"
+COLOURS = {OWN: BLUE, HIDDEN: ORANGE, NOT_APPLICABLE: GREEN, LEFT: GREY}
 BACKDROP = translucent(GREY, 0.12)
 LONGEST_LABEL = 24
 MOST_PAIRED = 12
@@ -62,21 +63,24 @@ def linked_views(summary: Missingness) -> alt.VConcatChart:
 
 
 def _map(summary: Missingness) -> alt.Chart:
-    counts = np.stack([summary.own, summary.hidden])
+    counts = _by_kind(summary)
     kind, column, band = np.nonzero(counts)
     start, end = summary.band_edges[band], summary.band_edges[band + 1]
-    # Where a band holds both kinds of gap, each takes half of it.
-    halved = (counts[1 - kind, column, band] > 0) * (end - start) / 2
+    # Where a band holds several kinds of cell, they share it equally.
+    present = counts > 0
+    width = (end - start) / present.sum(axis=0)[column, band]
+    left = start + width * (present.cumsum(axis=0)[kind, column, band] - 1)
     share = counts[kind, column, band] / (end - start)
+    fullest = (counts / np.diff(summary.band_edges)).max(axis=(1, 2), initial=1e-9)
     cells = _named(summary, column).assign(
-        kind=np.array([OWN, HIDDEN])[kind],
-        left=start + halved * kind,
-        right=end - halved * (1 - kind),
+        kind=np.array(list(COLOURS))[kind],
+        left=left,
+        right=left + width,
         first=start + 1,
         last=end,
         cells=counts[kind, column, band],
         # A single gap in a band of thousands of rows must still show.
-        depth=0.25 + 0.75 * share / share.max(initial=1e-9),
+        depth=0.25 + 0.75 * share / fullest[kind],
     )
     size = round(summary.n_rows / max(summary.own.shape[1], 1))
     rows = "Row" if size <= 1 else f"Row, in bands of about {size:,}; stronger is emptier"
@@ -98,13 +102,13 @@ def _map(summary: Missingness) -> alt.Chart:
 
 def _column_shares(summary: Missingness) -> alt.Chart:
     n_columns = len(summary.names)
-    cells = np.concatenate([summary.own.sum(axis=1), summary.hidden.sum(axis=1)])
-    bars = _named(summary, np.tile(np.arange(n_columns), 2)).assign(
-        kind=np.repeat([OWN, HIDDEN], n_columns), cells=cells, share=cells / max(summary.n_rows, 1)
+    cells = _by_kind(summary).sum(axis=2).ravel()
+    bars = _named(summary, np.tile(np.arange(n_columns), len(COLOURS))).assign(
+        kind=np.repeat(list(COLOURS), n_columns), cells=cells, share=cells / max(summary.n_rows, 1)
     )
     axis = {"title": "Share of its cells", "format": "~%", "tickCount": 3}
     return _view(
-        bars,
+        bars[(bars["cells"] > 0) | (bars["kind"] == OWN)],
         {"type": "bar", "cursor": "pointer"},
         {"name": "shares", "title": "By column", "width": 120},
         x=_field("share", axis=axis | _on_top(summary)),
@@ -228,8 +232,13 @@ def _on_top(summary: Missingness) -> Spec:
     return {"orient": "top"} if len(summary.names) > TALL else {}
 
 
+def _by_kind(summary: Missingness) -> Any:
+    return np.stack([summary.own, summary.hidden, summary.not_applicable, summary.otherwise_left])
+
+
 def _kinds(summary: Missingness) -> Spec:
-    kinds = [OWN, HIDDEN] if summary.hidden.any() else [OWN]
+    present = _by_kind(summary).any(axis=(1, 2))
+    kinds = [kind for kind, shown in zip(COLOURS, present, strict=True) if shown or kind == OWN]
     scale = {"domain": kinds, "range": [COLOURS[kind] for kind in kinds]}
     legend = {"title": None, "orient": "top", "labelFontSize": 13} if len(kinds) > 1 else None
     return _field("kind", "nominal", scale=scale, legend=legend)

@@ -35,16 +35,16 @@ def standings_chart(standings: pd.DataFrame) -> go.Figure:
 
 
 def columns_chart(columns: pd.DataFrame) -> go.Figure:
-    """The chosen method's skill in each tested column with gaps; without gaps, in all."""
+    """The chosen method's skill in each column that was tested."""
     table = columns[columns["skill"].notna()]
-    table = table[table["gaps"] > 0] if table["gaps"].any() else table
     table = table.sort_values("skill", ascending=False, kind="stable")
     names = [str(name) for name in table.index]
     labels = [style.text(shorten(name, 40)) for name in names]
     table = table.assign(place=range(len(table)), name=[style.text(name) for name in names])
     groups = [
         (table[table["beats_mean"]], "Beats the mean or mode", style.GREEN),
-        (table[~table["beats_mean"]], "Not clearly better", style.GREY),
+        (table[~table["beats_mean"] & table["thin"]], "Too little evidence", style.ORANGE),
+        (table[~table["beats_mean"] & ~table["thin"]], "No better", style.GREY),
     ]
     traces = [
         _skill_bars(

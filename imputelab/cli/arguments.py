@@ -106,14 +106,28 @@ def triage(
     report: Annotated[Path | None, Option(help="Write a self-contained HTML report.")] = None,
     output: Annotated[Path | None, Option("--output", "-o", help="Write the filled file.")] = None,
     mark: Annotated[bool, Option("--mark", help="Add columns that mark the fills.")] = False,
-    outcome: Annotated[str | None, Option(help="Show the effect on a model of it.")] = None,
+    purpose: Annotated[
+        str | None, Option(help="What the file is for: describe, predict or estimate.")
+    ] = None,
+    outcome: Annotated[
+        str | None, Option(help="The column to predict, or whose causes are estimated.")
+    ] = None,
     seed: Seed = 0,
     **reading: Any,
 ) -> None:
     """Say whether a file's gaps are worth filling, with which method, and how far to trust it."""
     from imputelab.cli import triage
 
-    triage.run(file, reading, as_json, report, output, mark, outcome, seed)
+    request = triage.TriageRequest(
+        as_json=as_json,
+        report=report,
+        output=output,
+        mark=mark,
+        purpose=purpose,
+        outcome=outcome,
+        seed=seed,
+    )
+    triage.run(file, reading, request)
 
 
 @cli.command()

@@ -21,13 +21,17 @@ class FilledFile:
     """A file, with one fill of its own gaps."""
 
     file: TableFile  # with the schema that the fill went by
-    label: str  # the method's
+    imputer: Imputer  # fitted
     imputation: Imputation
     intervals: pd.DataFrame | None = None  # as further columns
 
     def to_bytes(self, suffix: str | None = None, mark: bool = False) -> bytes:
         table = self.imputation.table
         return filled_bytes(self.file, table, suffix=suffix, mark=mark, extra=self.intervals)
+
+    @property
+    def label(self) -> str:
+        return self.imputer.card.label
 
     @property
     def notes(self) -> list[str]:
@@ -93,7 +97,7 @@ def check_intervals(imputer: Imputer, wanted: bool) -> None:
 
 
 def _filled(file: TableFile, imputer: Imputer, result: Imputation, intervals: bool) -> FilledFile:
-    filled = FilledFile(file, imputer.card.label, result)
+    filled = FilledFile(file, imputer, result)
     if not intervals:
         return filled
     with progress.span(0.0, 1.0, "Intervals"):

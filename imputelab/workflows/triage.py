@@ -1,71 +1,85 @@
-"""A file's triage, and what the user takes away from it. The page and the command share it."""
+"""A file's triage, and what the user takes away from it. Page, command and report share it."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import shlex
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
+from typing import Self
 
-import numpy as np
 import pandas as pd
 
 from evaluation.advice import Triage, triage
-from evaluation.missingness import diagnose, summarise
+from evaluation.advice.purpose import Purpose
 from imputelab.files import TableFile
-from imputelab.report import render_report
+from imputelab.workflows.fill import FilledFile, fill_file
 from imputelab.workflows.recipes import Recipe
-from imputers import Imputation, make_imputer
+from imputers import progress
+from imputers.explaining.wording import count
+
+# A table up to this size is filled along with its triage, so that the account is exact.
+FILLED_AT_ONCE = 200_000
 
 
-def true_gaps(file: TableFile) -> pd.DataFrame:
-    """The file's table, with infinity, which no method uses or fills, in cells kept as written."""
-    frame = file.frame.copy(deep=False)
-    for name in [c.name for c in file.columns if c.role == "numerical" and c.unused]:
-        frame[name] = frame[name].astype(float).mask(file.kept[name], np.inf)
-    return frame
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Triaged:
     file: TableFile
     source: str  # as in `Recipe`
     verdict: Triage
-    whats_missing: str
+    fill: FilledFile | None = None
 
     @classmethod
     def of(
         cls,
         file: TableFile,
         source: str,
-        outcome: str | None,
-        seed: int,
+        *,
+        purpose: Purpose | None = None,
+        outcome: Hashable | None = None,
+        seed: int = 0,
         on_standings: Callable[[pd.DataFrame], object] | None = None,
-    ) -> "Triaged":
-        frame = true_gaps(file)
-        verdict = triage(
-            frame,
-            ignore=file.ignore,
-            outcome=outcome,
-            seed=seed,
-            on_standings=on_standings,
-        )
-        randomness = diagnose(frame, file.ignore).sentences[0]
-        return cls(file, source, verdict, f"{summarise(frame).sentence} {randomness}")
+    ) -> Self:
+        """The triage of `file`, by its schema."""
+        with progress.span(0.0, 0.92):
+            verdict = triage(
+                file.frame,
+                schema=file.schema,
+                purpose=purpose,
+                outcome=outcome,
+                seed=seed,
+                on_standings=on_standings,
+            )
+        triaged = cls(file, source, verdict)
+        with progress.span(0.92, 1.0):
+            return triaged.filled() if file.frame.size <= FILLED_AT_ONCE else triaged
 
-    def fill(self) -> Imputation:
-        verdict = self.verdict
-        imputer = make_imputer(verdict.method, random_state=verdict.seed, ignore=verdict.ignore)
-        return imputer.fit_impute(self.file.frame)
+    def filled(self) -> Self:
+        """The same, with the whole file filled by the chosen method."""
+        return replace(self, fill=self.filled_file())
+
+    def filled_file(self) -> FilledFile:
+        file = replace(self.file, schema=self.verdict.schema)
+        return self.fill or fill_file(file, self.verdict.imputer())
+
+    @property
+    def offers_file(self) -> bool:
+        """One filled file is the wrong thing to estimate an effect from."""
+        return self.verdict.purpose != "estimate"
+
+    @property
+    def account(self) -> tuple[str, ...]:
+        """What becomes of every cell that is not known."""
+        if self.fill:
+            return self.fill.imputation.account.sentences
+        plan = self.verdict.account
+        return f"To be filled: {count(plan.filled, 'cell')}.", *plan.sentences[1:]
 
     def recipe(self, output: str, mark: bool = False) -> Recipe:
         verdict = self.verdict
-        return Recipe(
-            self.file, self.source, verdict.method, verdict.seed, verdict.ignore, output, mark
-        )
+        ignore = tuple(dict.fromkeys([*self.file.ignore, *verdict.ignore]))
+        return Recipe(self.file, self.source, verdict.method, verdict.seed, ignore, output, mark)
 
-    def report(self, recipe: Recipe) -> str:
-        return render_report(
-            self.file.name,
-            true_gaps(self.file),
-            self.verdict,
-            notes=self.file.notes,
-            python=recipe.python,
-            command=recipe.command,
-        )
+    @property
+    def analyse_command(self) -> str:
+        """For the purpose of estimating; the user supplies the terms."""
+        outcome = "OUTCOME" if self.verdict.outcome is None else str(self.verdict.outcome)
+        formula = f"{outcome if outcome.isidentifier() else f'`{outcome}`'} ~ TERMS"
+        return shlex.join(["imputelab", "analyse", self.source, formula])

@@ -1,5 +1,7 @@
 from evaluation.advice import triage
+from imputelab.files import read_table
 from imputelab.report import render_report
+from imputelab.workflows.triage import Triaged
 from tests.tables import related, with_gaps
 
 NAMES = ["**x** ![i](logo.png)", "<img src=logo.png>", "</script>{{ 1 }}", "it's $a$", "w[kg]"]
@@ -7,8 +9,9 @@ NAMES = ["**x** ![i](logo.png)", "<img src=logo.png>", "</script>{{ 1 }}", "it's
 
 def test_the_report_draws_offline_and_shows_names_as_typed(browser, tmp_path):
     table = with_gaps(related().set_axis(NAMES, axis=1))
-    verdict = triage(table, methods=["emi"], outcome=NAMES[3])
-    html = render_report("<b>a</b>.csv", table, verdict, python="a < b", command="imputelab")
+    file = read_table(table.to_csv(index=False).encode(), name="<b>a<b>.csv")
+    triaged = Triaged(file, file.name, triage(file.frame, methods=["emi"], outcome=NAMES[3]))
+    html = render_report(triaged, triaged.recipe("out.csv"))
     path = tmp_path / "report.html"
     path.write_text(html, encoding="utf-8")
     page, requests, errors = browser.new_page(offline=True), [], []
@@ -17,7 +20,7 @@ def test_the_report_draws_offline_and_shows_names_as_typed(browser, tmp_path):
     page.on("pageerror", errors.append)
     page.goto(path.as_uri())
     page.wait_for_selector("#downstream .point")
-    assert page.inner_text("h1") == "Missing values in <b>a</b>.csv"
+    assert page.inner_text("h1") == "Missing values in <b>a<b>.csv"
     assert set(page.locator("#columns .ytick").all_text_contents()) == {*NAMES} - {NAMES[3]}
     assert page.locator("#standings .point").count() == 2
     assert (requests, errors) == ([path.as_uri()], [])

@@ -9,7 +9,7 @@ def test_against_a_constant_the_interval_is_students():
     losses = np.array([0.2, 0.9, 0.4, 0.1, 0.6])
     ratio = ratio_of(losses, np.ones(5))
     assert ratio.value == pytest.approx(0.44)
-    assert ratio.margin == pytest.approx(t.ppf(0.975, 4) * losses.std(ddof=1) / 5**0.5)
+    assert ratio.low == pytest.approx(0.44 - t.ppf(0.975, 4) * losses.std(ddof=1) / 5**0.5)
 
 
 def test_equal_methods_are_seldom_told_apart():

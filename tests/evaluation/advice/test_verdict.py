@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evaluation.advice import course, triage
+from evaluation.advice import sampling, triage
 from imputers import EMI, KNN, METHODS, InputError, make_imputer, progress
 from tests.tables import related, with_gaps
 
@@ -136,7 +136,7 @@ def test_a_failing_method_is_named_and_the_rest_go_on(monkeypatch):
 
 
 def test_a_large_table_is_sampled_and_its_rare_gaps_are_still_tested(monkeypatch):
-    monkeypatch.setattr(course, "MOST_ROWS", 1000)
+    monkeypatch.setattr(sampling, "MOST_ROWS", 1000)
     table = related(20_000)
     table.loc[::3, "age"], table.loc[7, "weight"] = np.nan, np.nan
     verdict = triage(table, methods=["emi"])
@@ -149,7 +149,7 @@ def test_mostly_empty_and_passed_columns_are_flagged():
     table.loc[table.index % 4 > 0, "weight"] = np.nan
     columns = triage(table, methods=["emi"], ignore=["town"]).columns
     assert list(columns.index[columns["mostly_empty"]]) == ["weight"]
-    assert list(columns.index[columns["kind"] == "passed"]) == ["town", "code"]
+    assert list(columns.index[columns["kind"] == "passed"]) == ["code", "town"]
 
 
 @pytest.mark.parametrize(
@@ -158,7 +158,7 @@ def test_mostly_empty_and_passed_columns_are_flagged():
         (related(), "no gaps"),
         (with_gaps(related(5), 0.3), "too few values"),
         (pd.DataFrame({"a": [np.nan] * 30}), "nothing can be filled"),
-        (with_gaps(pd.DataFrame({"a": [1.0] * 50, "b": "x"})), "plain mean"),
+        (with_gaps(pd.DataFrame({"a": [1.0] * 50, "b": "x"})), "no gaps to fill"),
         (with_gaps(related()).set_axis(list("aabcc"), axis=1), "Use EMI"),
         (with_gaps(related()).convert_dtypes().set_axis([7] * 120), "Use EMI"),
     ],

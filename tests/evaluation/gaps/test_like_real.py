@@ -3,14 +3,14 @@ import pytest
 from hypothesis import given
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from evaluation.gaps.like_real import Shapes, hide_like
+from evaluation.gaps.like_real import RowPatterns, hide_like
 
 
 def masks(missing, count=1, wanted=0):
     rng, tested = np.random.default_rng(0), np.zeros_like(missing)
-    shapes = Shapes.of(missing, rng)
+    shapes = RowPatterns.of(missing, rng)
     for _ in range(count):
-        hidden, scored = hide_like(shapes, missing, tested, rng, wanted)
+        hidden, scored = hide_like(shapes, missing, ~missing, tested, rng, wanted)
         tested |= scored
         yield hidden, scored
 

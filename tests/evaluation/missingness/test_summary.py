@@ -10,6 +10,9 @@ from tests.tables import sample
 @given(arrays(bool, array_shapes(min_dims=2, max_dims=2, min_side=0, max_side=70)))
 def test_counts_agree_with_plain_arithmetic(missing):
     summary = summarise(pd.DataFrame(np.where(missing, np.nan, 1.0)))
+    empty = missing.all(axis=0)  # such a column is left, since nothing in it can be learnt
+    assert summary.left.tolist() == (empty * len(missing)).tolist()
+    missing = missing & ~empty
     assert summary.gaps.tolist() == summary.own.sum(axis=1).tolist() == missing.sum(0).tolist()
     assert (summary.together == missing.T.astype(int) @ missing).all()
     assert summary.complete_rows == (~missing.any(axis=1)).sum()

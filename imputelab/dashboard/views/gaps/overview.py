@@ -1,8 +1,12 @@
 """The injection controls, the map of gaps, and the tests of their randomness."""
 
+from functools import partial
+
 import streamlit as st
 
-from evaluation.missingness import Diagnosis, Missingness, diagnose, summarise
+from evaluation.missingness import Diagnosis, Missingness, diagnose
+from evaluation.missingness.layout import GapLayout
+from imputelab.charts.gap_layout import layout_map, run_lengths
 from imputelab.charts.missingness import linked_views
 from imputelab.dashboard.jobs.running import Task, at_once
 from imputelab.dashboard.state.gap_settings import MOST_PERCENT, MOST_SEED
@@ -10,7 +14,6 @@ from imputelab.dashboard.state.workspace import Workspace
 from imputelab.dashboard.widgets import controls, display
 from imputelab.dashboard.widgets.text import finding, note, refusal, say
 from imputelab.files import frame_bytes
-from imputelab.workflows.triage import true_gaps
 
 PATTERNS = {
     "simple": "Simple: one cell a row",
@@ -60,21 +63,35 @@ def choose_gaps(space: Workspace) -> None:
 
 
 def show_gaps(space: Workspace) -> None:
-    file, gaps, passed = space.table.file, space.gaps, space.table.named("passed")
-
-    def study() -> tuple[Missingness, Diagnosis]:
-        hidden = gaps.mask if gaps.ratio else None
-        return summarise(true_gaps(file), hidden), diagnose(gaps.table, passed)
-
-    result = at_once(space, Task("gaps", space.gap_settings, study, "Counting gaps"))
-    if result is None:
+    table, hidden = space.table, space.gaps.mask if space.gaps.ratio else None
+    study = partial(diagnose, table.frame, schema=table.schema, hidden=hidden)
+    diagnosis = at_once(space, Task("gaps", space.gap_settings, study, "Counting gaps"))
+    if diagnosis is None:
         return
-    summary, diagnosis = result
-    views = {
-        "What is missing": lambda: _map(space, summary),
-        "Is it random?": lambda: _randomness(diagnosis),
-    }
+    views = {"What is missing": partial(_map, space, diagnosis.summary)}
+    if layout := diagnosis.layout:
+        axes = ["time"] * (layout.times is not None) + ["group"] * bool(layout.groups)
+        views[f"By {' and '.join(axes)}"] = partial(_layout, space, layout)
+    views["Is it random?"] = partial(_randomness, diagnosis)
     controls.tabs(space, "gaps_tab", views)
+
+
+def _layout(space: Workspace, layout: GapLayout) -> None:
+    finding(layout.sentence)
+    if layout.times is None:
+        display.chart(layout_map(layout), "gap_layout")
+    else:
+        left, right = st.columns([3, 2], gap="medium")
+        with right:
+            options, hidden = ["", *layout.columns], {"label_visibility": "collapsed"}
+            column = controls.select(
+                space, "gap_column", "Column", options, name=lambda c: c or "All columns", **hidden
+            )
+            display.chart(run_lengths(layout, column or None), "run_lengths")
+        with left:
+            display.chart(layout_map(layout, column or None), "gap_layout")
+    if 0 < len(layout.groups) < layout.n_groups:
+        note(f"The map shows the {len(layout.groups)} emptiest of {layout.n_groups:,} groups.")
 
 
 def _map(space: Workspace, summary: Missingness) -> None:

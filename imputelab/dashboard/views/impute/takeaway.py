@@ -68,7 +68,7 @@ def filled_version(
 ) -> FilledFile:
     """The trial's fill serves only if it was made from the same cells."""
     if version.file.frame is trial.gaps.table and not intervals:
-        return FilledFile(version.file, trial.imputer.card.label, trial.imputation)
+        return FilledFile(version.file, trial.imputer, trial.imputation)
     return fill_file(version.file, method.make(), intervals=intervals)
 
 
