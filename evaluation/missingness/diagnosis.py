@@ -135,11 +135,11 @@ def diagnose(
 
     inflation = run_inflation(cells, ordering)
     numbers, left_out = _little_columns(standard_numbers(frame, schema, cells))
-    with progress.span(0.5, 0.6):
+    with progress.span(0.5, 0.5):
         little = on_numbers(numbers)
     splits = [Splits.of(frame, schema, *column) for column in enumerate(cells.known.T)]
     untested = tuple(name for name, each in zip(schema.names, splits, strict=True) if not each)
-    with progress.span(0.6, 1.0, "Testing the gaps"):
+    with progress.span(0.5, 1.0, "Testing the gaps"):
         predictors = absence_predictors(cells, schema, list(filter(None, splits)), inflation)
 
     in_runs = bool((inflation > 1).any())

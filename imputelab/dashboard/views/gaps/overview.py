@@ -4,6 +4,7 @@ from functools import partial
 
 import streamlit as st
 
+from evaluation.gaps.patterns import patterns_for
 from evaluation.missingness import Diagnosis, Missingness, diagnose
 from evaluation.missingness.layout import GapLayout
 from imputelab.charts.gap_layout import layout_map, run_lengths
@@ -21,6 +22,10 @@ PATTERNS = {
     "complex": "Complex: 50–80% of a row",
     "blended": "Blended: few to many a row",
     "free": "Free: any number a row",
+    "runs": "Runs: in each column apart",
+    "outage": "Outage: runs of whole rows",
+    "dropout": "Dropout: to a series’ end",
+    "whole_group": "Whole group: a column of it",
 }
 MODELS = {"overall": "Overall: columns at random", "ud": "UD: uniformly distributed"}
 MECHANISMS = {
@@ -46,8 +51,9 @@ def choose_gaps(space: Workspace) -> None:
             controls.slide(space, "percent", "Ratio", percents, wanted.percent, **looks)
         pattern, model, mechanism, seed = st.columns([4, 4, 4, 2])
         with pattern:
+            patterns = list(patterns_for(space.table.schema))
             controls.select(
-                space, "pattern", "Pattern", [*PATTERNS], wanted.pattern, PATTERNS.__getitem__
+                space, "pattern", "Pattern", patterns, wanted.pattern, PATTERNS.__getitem__
             )
         with model:
             controls.select(space, "model", "Model", [*MODELS], wanted.model, MODELS.__getitem__)
