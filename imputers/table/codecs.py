@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from pandas.api import types
 
 from imputers.errors import InputError
-from imputers.table.frames import as_floats
+from imputers.table.frames import as_floats, holds_text
 
 Floats = NDArray[np.float64]
 Codes = NDArray[np.int32]
@@ -115,6 +115,8 @@ class NumberColumn:
     def fill(self, column: pd.Series, rows: NDArray[np.intp], values: Floats) -> pd.Series:
         if types.is_integer_dtype(column):
             values = np.round(values)
+        if holds_text(column) and types.infer_dtype(column.dropna()) == "string":
+            return _with_cells(column, rows, [f"{value:.15g}" for value in values])
         return _with_cells(column, rows, _as_decimals(values, column) or values)
 
     def _round_down(self, values: Floats) -> Floats:

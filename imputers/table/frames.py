@@ -9,9 +9,11 @@ import pandas as pd
 import pyarrow as pa
 from narwhals.dependencies import is_into_dataframe
 from numpy.typing import NDArray
+from pandas.api import types
 from sklearn.utils import check_array
 
 from imputers.errors import InputError
+from imputers.table.cells import DOES_NOT_APPLY, Mask
 
 
 def is_frame(table: Any) -> bool:
@@ -47,7 +49,23 @@ def like_original(original: Any, frame: pd.DataFrame, changed: Iterable[int]) ->
 
 def as_floats(column: pd.Series) -> NDArray[np.float64]:
     """A numerical column of any dtype as floats, with NaN in its gaps."""
+    if holds_text(column):
+        column = column.mask(says_not_applicable(column))
     return column.to_numpy(dtype=np.float64, na_value=np.nan)
+
+
+def holds_text(column: pd.Series) -> bool:
+    """Whether the dtype allows text, be there any or not."""
+    return types.is_string_dtype(column.dtype)
+
+
+def says_not_applicable(column: pd.Series) -> Mask:
+    """
+    >>> says_not_applicable(pd.Series([3, None, "Not applicable"])).tolist()
+    [False, False, True]
+    """
+    said = column.astype("str").str.strip().str.fullmatch(DOES_NOT_APPLY)
+    return np.asarray(said, dtype=np.bool_)
 
 
 def _nullable(kind: pa.DataType) -> pd.ArrowDtype | None:

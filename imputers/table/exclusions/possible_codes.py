@@ -23,6 +23,7 @@ _NINES = re.compile(r"9{2,}(\.9+)?|32767|65535")
 _HIGH_CODE = re.compile(rf"{_NINES.pattern}|9+[5-8]|6{{2,}}|7{{2,}}|8{{2,}}")
 _LOW_CODE = re.compile(rf"-([1-9]|{_HIGH_CODE.pattern})")
 _MOST_CODES = 5
+_MISSED_BY_A_TAIL = 7  # cells; chance leaves out so many once in a thousand times
 _APART = 5  # times the usual step between neighbouring values
 # Things of which there can be none, and times that start from nothing.
 _MAY_BE_ZERO = re.compile(
@@ -110,9 +111,11 @@ def _ends_like_a_code(low: float, high: float) -> bool:
 
 
 def _likely_codes(distinct: Floats, counts: Counts) -> list[float]:
-    low = _codes_below(distinct, counts)
-    high = _codes_above(distinct[low:], counts[low:])
-    return [*distinct[:low].tolist(), *distinct[len(distinct) - high :].tolist()]
+    negative = int((distinct < 0).sum())
+    start = negative if negative <= _MOST_CODES else 0
+    end = len(distinct) - _codes_above(distinct[start:], counts[start:])
+    low = _codes_below(distinct[:end], counts[:end])
+    return [*distinct[:low].tolist(), *distinct[end:].tolist()]
 
 
 def _codes_below(distinct: Floats, counts: Counts) -> int:
@@ -126,8 +129,11 @@ def _codes_below(distinct: Floats, counts: Counts) -> int:
     step, leap = _step(rest[:11]), rest[0] - codes[-1]
     if not all(_spelled(_LOW_CODE, code) for code in codes):
         return int(n_codes == 1 and cells >= 3 and len(rest) > 10 and leap > _APART * step)
-    holed = leap >= 2 * step or (step <= 1 and (np.diff(codes) > 2).any())
-    repeated = cells >= max(3, 2 * n_codes)
+    # A real tail thins outwards, so each empty step would hold at least as many as lie beyond it.
+    empty = np.maximum(np.diff(distinct[: n_codes + 1]) / max(step, 1) - 1, 0)
+    beyond = counts[:n_codes].astype(float)
+    beyond[-1] = max(beyond[-1], np.sqrt(beyond[-1] * counts[n_codes]))
+    holed, repeated = empty @ beyond >= _MISSED_BY_A_TAIL, cells >= max(3, 2 * n_codes)
     alone_and_far = leap > max(_APART * step, np.ptp(rest) / 3)
     return n_codes if (holed and repeated) or alone_and_far else 0
 

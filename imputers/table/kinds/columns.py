@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from imputers.explaining.wording import listed, number, quoted
-from imputers.table.frames import as_floats
+from imputers.explaining.wording import count, listed, number, quoted
+from imputers.table.frames import as_floats, holds_text, says_not_applicable
 from imputers.table.kinds import names, times
 from imputers.table.kinds.dtypes import DATES, kind_of_labels, kind_unless_labels
 from imputers.table.kinds.identifiers import identifier_among_labels, identifier_among_numbers
@@ -19,6 +19,7 @@ UNTICKED = "unticked boxes"
 
 _FEWEST_BOXES = 10  # in fewer rows, one value may well be chance
 _DATED_SHARE = 0.8
+_FIRST_ROWS = 50
 
 
 def infer_kind(column: pd.Series) -> ColumnSchema:
@@ -32,7 +33,7 @@ def infer_kind(column: pd.Series) -> ColumnSchema:
     observed = column.dropna()
     plain = kind_unless_labels(observed)
     if plain is None:
-        return _kind_of_labels(observed, len(column))
+        return _numbers_that_may_not_apply(observed) or _kind_of_labels(observed, len(column))
     if plain.role == "numerical":
         return _kind_of_numbers(observed, len(column)) or plain
     return plain
@@ -64,6 +65,23 @@ def _kind_of_numbers(observed: pd.Series, n_rows: int) -> ColumnSchema | None:
     if values.min() == values.max() and (0 < values[0] < 100 or 2 * len(values) < n_rows):
         return _unticked(ColumnSchema(name, "number"), values[0], len(values), n_rows)
     return None
+
+
+def _numbers_that_may_not_apply(observed: pd.Series) -> ColumnSchema | None:
+    """Numbers that came as text only because some cells say "not applicable"."""
+    if not holds_text(observed):
+        return None
+    for part in (observed.iloc[:_FIRST_ROWS], observed):  # the first rows rule out most columns
+        said = says_not_applicable(part)
+        if pd.to_numeric(part[~said], errors="coerce").isna().any():
+            return None
+    if said.all() or not said.any():
+        return None
+    evidence = (
+        f"{quoted(observed.name)} holds numbers, and {quoted(observed[said].iloc[0])} in "
+        f"{count(int(said.sum()), 'row')}, which stays as it is."
+    )
+    return ColumnSchema(observed.name, "number", evidence=evidence)
 
 
 def _kind_of_labels(observed: pd.Series, n_rows: int) -> ColumnSchema:

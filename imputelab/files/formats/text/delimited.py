@@ -111,9 +111,8 @@ def _check_is_text(sample: str) -> None:
 
 def _check_no_swallowed_records(grid: Grid, separator: str) -> None:
     """Two stray quotes make one valid cell of all the records between them."""
-    spans = np.diff(grid.lines, append=grid.lines[-1] + 2)
-    long_rows = np.flatnonzero(spans > 1)[:_MOST_CHECKED]
-    usual = grid.rows(np.flatnonzero(spans == 1)[-20:][1:])
+    long_rows = np.append(np.flatnonzero(np.diff(grid.lines) > 1)[:_MOST_CHECKED], len(grid) - 1)
+    usual = grid.rows(np.arange(len(grid))[-20:][1:])
     columns = enumerate(zip(*usual, strict=True))
     numbers = [at for at, cells in columns if any(cells) and all(map(dialect.is_clean, cells))]
     for position, row in zip(long_rows, grid.rows(long_rows), strict=True):

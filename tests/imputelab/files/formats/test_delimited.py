@@ -142,3 +142,12 @@ def test_the_zeros_in_pima_are_offered_and_not_assumed():
     assert table.frame.notna().all(axis=None)
     table = read_table(SAMPLES / "pima.csv", ReadSettings(column_missing=(("bmi", "0"),)))
     assert table.frame.isna().sum().to_dict() == dict.fromkeys(table.frame, 0) | {"bmi": 11}
+
+
+def test_a_cell_of_several_lines_is_no_stray_quote():
+    table = read('id,address,n\n1,"12 High St,\nLondon, UK",4\n2,Bonn,5\n3,Gent,6\n')
+    assert table.frame["n"].tolist() == [4, 5, 6]
+    swallowed = 'id,item,n\n1,"Pipe,4\n2,Rod 12",7\n3,Nut,5\n'
+    with pytest.raises(InputError, match="line 2 makes one cell of the records down to line 3"):
+        read(swallowed)
+    assert len(read(swallowed, records="2-").frame) == 2

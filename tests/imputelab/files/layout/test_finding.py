@@ -176,3 +176,60 @@ def test_the_header_row_can_be_named():
 def test_a_row_with_a_field_too_many_is_refused_by_line():
     with pytest.raises(InputError, match="Line 4 has 4 fields where 3"):
         read(text().replace("1.62", "1,62"))
+
+
+@pytest.mark.parametrize(
+    "names",
+    [range(2000, 2004), range(2020, 2016, -1), [1990, 2000, 2015, 2020], range(202001, 202005)],
+)
+def test_periods_are_names_above_values_of_any_size(names):
+    rows = [[f"Town {n}", *(str(9**n + step) for step in range(4))] for n in range(8)]
+    assert read(text(rows, header=["town", *map(str, names)])).guesses.header_row == 1
+
+
+def test_records_of_years_are_no_header():
+    rows = [[str(1900 + n), str(1910 + n), str(1970 + 2 * n)] for n in range(8)]
+    assert read(text(rows, header=None)).guesses.header_row == 0
+
+
+@pytest.mark.parametrize(
+    ("upper", "lower", "names"),
+    [
+        (",2023,,2024", "town,men,women,men", ["town", "2023: men", "2023: women", "2024: men"]),
+        ("town,mass,mass,size", ",kg,lb,cm", ["town", "mass: kg", "mass: lb", "size: cm"]),
+        ("Exported,today", "town,a,a,b", ["town", "a", "a (2)", "b"]),
+    ],
+)
+def test_two_rows_name_the_columns_where_one_cannot(upper, lower, names):
+    table = read(f"{upper}\n{lower}\n" + "Bonn,1,2.5,3\nGent,4,5,6.5\n" * 3)
+    assert (list(table.frame), len(table.frame)) == (names, 6)
+
+
+def test_questions_under_the_names_describe_the_columns():
+    assert read(AROUND["questions"]).schema["height"].description == "How tall?"
+
+
+@pytest.mark.parametrize(
+    "odd", [["Bonn", "refused", "refused"], ["Bonn", "tall", "declined"], ["Bonn", "x", "x"]]
+)
+@pytest.mark.parametrize("before", [[], [*ROWS, [""]]])
+def test_a_record_of_remarks_neither_heads_nor_ends_the_table(odd, before):
+    assert read(text([*before, odd, *ROWS])).frame["town"].tolist().count("Bonn") == 1
+
+
+@pytest.mark.parametrize(
+    ("around", "records", "n_records"),
+    [("units", "2-", 9), ("total", "2-", 9), ("second table", "2-9,12-", 10), ("title", "5-7", 3)],
+)
+def test_the_records_lines_overrule_any_guess(around, records, n_records):
+    table = read(AROUND[around], records=records)
+    assert (list(table.frame), len(table.frame)) == (HEADER, n_records)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"records": "x"}, {"records": "9-3"}, {"records": "99-"}, {"records": "1-", "header_row": 1}],
+)
+def test_impossible_lines_are_refused(settings):
+    with pytest.raises(InputError, match="records"):
+        read(text(), **settings)

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from imputelab.files import filled_bytes
 from imputelab.files.values.spelling import Spelling
-from imputers import make_imputer
+from imputers import CellState, make_imputer
 from imputers.table.inference import schema_for
 from tests.imputelab.files.helpers import column, read
 
@@ -199,3 +199,89 @@ def test_infinity_is_kept_and_counted():
     table = column("1", "-Inf", "3")
     pd.testing.assert_series_equal(table.frame["x"], pd.Series([1, -np.inf, 3], name="x"))
     assert (table.columns[0].gaps, table.columns[0].unused) == (0, 1)
+
+
+@pytest.mark.parametrize(
+    ("name", "others", "is_gap"),
+    [
+        ("x", ["IL", "CA", "GA"], True),
+        ("country", ["IL", "CA", "GA"], False),
+        ("x", ["NO"], True),
+        ("x", ["SI", "NO"], True),
+        ("x", ["AM", "PM"], True),
+        ("x", ["AG", "GG"], True),
+        ("x", ["No"] * 20 + ["Yes"], True),
+    ],
+)
+def test_na_is_a_place_only_among_places(name, others, is_gap):
+    assert column(*others, "NA", name=name).frame[name].isna().iloc[-1] == is_gap
+
+
+def test_the_narrower_setting_wins():
+    data = "children,height\n0,0\n2,170\n1,165\n"
+    table = read(data, missing=("0",), keep=(("children", "0"),))
+    assert table.frame.iloc[0].isna().tolist() == [False, True]
+    assert filled_bytes(table, table.frame.fillna(168)).decode().splitlines()[1] == "0,168"
+
+
+@pytest.mark.parametrize(
+    ("cell", "state", "limit"),
+    [
+        ("<0.5", CellState.BELOW_LIMIT, 0.5),
+        ("≤ 5", CellState.BELOW_LIMIT, 5),
+        (">1,000", CellState.ABOVE_LIMIT, 1000),
+        ("<LOD", CellState.BELOW_LIMIT, np.nan),
+        ("Not applicable", CellState.NOT_APPLICABLE, np.nan),
+        (": z", CellState.NOT_APPLICABLE, np.nan),
+        ("refused", CellState.REMARK, np.nan),
+    ],
+)
+def test_a_cell_that_is_kept_says_why(cell, state, limit):
+    (marks,) = column(*AGES, *[cell] * 5).schema.marks
+    assert set(marks.states) == {state}
+    np.testing.assert_array_equal(marks.limits, [limit] * 5)
+    assert column(*AGES, cell, missing=(cell,)).columns[0].gaps == 1
+
+
+@pytest.mark.parametrize("cell", ["13.1 p", "13.1 bp", "13.1*", "13.1 (e)", "13.1 [a]"])
+def test_a_flagged_number_is_a_number(cell):
+    assert column(cell, "12.5", cell).frame["x"].tolist() == [13.1, 12.5, 13.1]
+
+
+def test_a_letter_beside_another_unit_is_no_flag():
+    assert column(*(f"{age} h" for age in AGES), "3 d").kept["x"].iloc[-1]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["5 b", "5 c", "6 b"],
+        ["0", "1", "2", ">2"],
+        ["<5", ">5"],
+        [".py", ".c", ".h"],
+        ["1,2,4", "2", "1,3"],
+    ],
+)
+def test_labels_that_look_like_annotated_numbers_stay_labels(cells):
+    assert set(column(*cells * 5).frame["x"]) == set(cells)
+
+
+def test_a_code_that_is_plain_in_one_column_is_a_gap_in_the_others():
+    rows = [f"{n},{90 * n}" for n in range(1, 20)]
+    assert read("\n".join(["a,b", *rows, *["-200,-200"] * 3])).frame.isna().sum().tolist() == [3, 3]
+    assert read("\n".join(["a,b", *rows, *["5,-200"] * 3])).frame["b"].min() == -200
+
+
+def test_decimal_commas_between_commas_are_numbers_and_the_doubt_is_named():
+    table = read('a,b\n1,"1,5"\n2,"2,2"\n3,"3,0"\n')
+    assert table.frame["b"].tolist() == [1.5, 2.2, 3]
+    assert "list of choices" in table.notes[0]
+
+
+def test_like_notes_are_joined_and_the_weightiest_comes_first():
+    rows = [",".join([age] * 23) for age in AGES]
+    header = ",".join(f"c{n}" for n in range(23))
+    notes = read("\n".join([header, *rows, "NA," * 22 + "-999"])).notes
+    assert len(notes) == 2
+    assert "'-999' in 'c22'" in notes[0]
+    assert "'NA' in 22 columns" in notes[1]

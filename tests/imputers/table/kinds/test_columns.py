@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from imputers import infer_schema
+from imputers import CellState, infer_schema, make_imputer
 from imputers.table.inference import plain_schema
 
 RNG = np.random.default_rng(0)
@@ -94,3 +94,14 @@ def test_a_dtype_s_order_beats_a_familiar_one():
     order = ("High", "Medium", "Low")
     assert kind("x", pd.Categorical(order * 9, order, ordered=True)).order == order
     assert kind("x", order * 9).order == order[::-1]
+
+
+@pytest.mark.parametrize("dtype", ["str", object])
+def test_not_applicable_among_numbers_is_left_and_the_gaps_are_filled(dtype):
+    years = pd.Series([2, 4, "Not applicable", None, 6], dtype=object).astype(dtype)
+    frame = pd.DataFrame({"years": years, "age": [30, 40, 20, 41, 50]})
+    schema = infer_schema(frame)
+    assert schema["years"].kind == "number"
+    assert schema.cells(frame).states[2:4, 0].tolist() == [CellState.NOT_APPLICABLE, CellState.GAP]
+    filled = make_imputer("mean", schema=schema).fit_transform(frame)["years"]
+    assert filled[2:4].tolist() == ["Not applicable", "4" if dtype == "str" else 4]
