@@ -77,8 +77,8 @@ def waterfall(why: Explanation) -> go.Figure:
         ]
     )
     reached = np.array([first.amount, *ends])
-    margin = 0.3 * (np.ptp(reached) or 1.0)
-    figure.update_xaxes(range=[reached.min() - margin, reached.max() + margin / 3])
+    margin = 0.5 * (np.ptp(reached) or 1.0)
+    figure.update_xaxes(range=[reached.min() - margin, reached.max() + margin / 5])
     labels = [first.label, *(term.label for term in steps), "filled value"]
     return _bars_down(figure, labels, text(why.column))
 

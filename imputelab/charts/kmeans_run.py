@@ -17,7 +17,7 @@ LEGEND = (
     ("complete row", "circle", GREY),
     ("filled row (large: just moved)", "diamond-open", GREY),
     ("centroid", "x", GREY),
-    ("the three methods differ", "circle-open", RED),
+    ("the three methods end differently", "circle-open", RED),
 )
 
 
@@ -34,7 +34,7 @@ def kmeans_film(
     steps = range(len(next(iter(histories.values())).centroids))
     scenes = [
         [
-            _scene(table, history, step, across, up, disputed(histories, step))
+            _scene(table, history, step, across, up, disputed(histories))
             for history in histories.values()
         ]
         for step in steps
@@ -53,17 +53,17 @@ def kmeans_film(
     figure.update_yaxes(range=_span(table[up])).update_yaxes(title=text(up), col=1)
     return finish(
         figure,
-        height=350,
-        margin={"t": 100, "b": 0},
+        height=365,
+        margin={"t": 112, "b": 0},
         legend={"y": 1.13, "font_size": 13},
         updatemenus=[_play_button()],
         sliders=[_step_slider(steps)],
     )
 
 
-def disputed(histories: Mapping[str, ClusterHistory], step: int = -1) -> Mask:
-    """The incomplete rows that the methods put into different clusters at a step."""
-    clusters = np.array([history.clusters[step] for history in histories.values()])
+def disputed(histories: Mapping[str, ClusterHistory]) -> Mask:
+    """The incomplete rows that the methods leave in different clusters."""
+    clusters = np.array([history.clusters[-1] for history in histories.values()])
     return np.asarray((clusters != clusters[0]).any(axis=0))
 
 
@@ -160,7 +160,7 @@ def _play_button() -> dict[str, Any]:
         "direction": "left",
         "showactive": False,
         "x": 0,
-        "y": 1.3,
+        "y": 1.36,
         "yanchor": "bottom",
         "xanchor": "left",
         "buttons": [
@@ -174,7 +174,7 @@ def _step_slider(steps: range) -> dict[str, Any]:
     return {
         "x": 0.2,
         "len": 0.8,
-        "y": 1.24,
+        "y": 1.31,
         "yanchor": "bottom",
         "pad": {"t": 0},
         "currentvalue": {"visible": False},

@@ -136,7 +136,7 @@ def timeline_chart(
         figure.add_scatter(
             x=line.moments(hidden.index),
             y=hidden["true"],
-            name="hidden truth",
+            name="truth",
             mode="markers",
             marker={"symbol": "x-thin", "size": size, "line": {"color": GREY, "width": 2}},
             customdata=hidden.index.tolist(),
@@ -157,6 +157,7 @@ def timeline_chart(
     if line.labels:
         ticks = [text(shorten(str(label), 24)) for label in line.labels]
         figure.update_yaxes(tickvals=list(range(len(ticks))), ticktext=ticks, zeroline=False)
+        figure.update_yaxes(range=[-0.5, len(ticks) - 0.5])
     return finish(
         figure,
         height=320,
@@ -221,6 +222,6 @@ def _explained(line: Timeline, row: int, neighbours: Sequence[Neighbour]) -> lis
             showlegend=False,
         )
         square = {**ring, "symbol": "square-open", "size": 13, "line_width": 2}
-        name = "its neighbours"
+        name = "neighbours"
         traces += [ties, go.Scatter(x=moments, y=heights, mode="markers", marker=square, name=name)]
     return [trace.update(hoverinfo="skip") for trace in traces]

@@ -16,7 +16,7 @@ from imputelab.dashboard.widgets import controls
 from imputelab.dashboard.widgets.text import caution, flag, note, say
 from imputers import METHODS, Imputer, InputError, make_imputer
 from imputers.card import Setting
-from imputers.explaining.wording import count
+from imputers.explaining.wording import count, listed
 
 FIRST_METHOD, FIRST_FOR_SERIES = "edi", "mosaic"
 
@@ -61,7 +61,9 @@ def method_named(space: Workspace, name: str, **fixed: Any) -> Method:
 
 def choose_method(space: Workspace, key: str, names: list[str], default: str) -> Method:
     """A box of methods, and the chosen one's settings. Meant for a horizontal container."""
-    name = controls.select(space, key, "Method", names, default, spelled_out)
+    name = controls.select(
+        space, key, "Method", names, default, spelled_out, label_visibility="collapsed"
+    )
     with st.popover("Settings", icon=":material/tune:"):
         say(METHODS[name].card.idea)
         choose_settings(space, name)
@@ -111,8 +113,8 @@ def trial_of(space: Workspace, method: Method, slot: str = "fill") -> Trial | No
 
 
 def show_fallbacks(trial: Trial) -> None:
-    for cause, cells in trial.imputation.fallbacks.items():
-        flag(f"Fallback for {count(cells, 'cell')} ({cause}).")
+    if causes := [f"{count(n, 'cell')} ({why})" for why, n in trial.imputation.fallbacks.items()]:
+        flag(f"Fallback for {listed(causes, most=len(causes))}.")
 
 
 def offer_to_hide(space: Workspace, why: str) -> None:

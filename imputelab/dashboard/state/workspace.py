@@ -5,7 +5,8 @@ import time
 from collections.abc import Callable, Container, Hashable, Mapping
 from typing import Any, TypeVar
 
-from evaluation import MECHANISMS, MODELS, PATTERNS, Gaps
+from evaluation import MECHANISMS, MODELS, Gaps
+from evaluation.gaps.patterns import patterns_for
 from imputelab.dashboard.jobs.board import JobBoard
 from imputelab.dashboard.jobs.job import Job, Result
 from imputelab.dashboard.jobs.slot import Slot
@@ -64,7 +65,7 @@ class Workspace:
         return GapSettings(
             self.choice("hide", first.hide, (True, False)),
             self.choice("percent", first.percent, range(1, MOST_PERCENT + 1)),
-            self.choice("pattern", first.pattern, PATTERNS),
+            self.choice("pattern", first.pattern, patterns_for(self.table.schema)),
             self.choice("model", first.model, MODELS),
             self.choice("mechanism", first.mechanism, MECHANISMS),
             self.choice("seed", first.seed, range(MOST_SEED + 1)),

@@ -2,9 +2,10 @@
 
 import streamlit as st
 
-from evaluation import MECHANISMS, MODELS, PATTERNS, PRESETS, Grid
+from evaluation import MECHANISMS, MODELS, PRESETS, Grid
 from evaluation.comparison.candidates import candidates_of, variants
 from evaluation.comparison.defaults import default_methods
+from evaluation.gaps.patterns import patterns_for
 from imputelab.charts.style import method_label
 from imputelab.dashboard.jobs.running import Task
 from imputelab.dashboard.state import filling
@@ -124,7 +125,7 @@ def _choose_grid(space: Workspace, design: str) -> Grid:
         controls.several(space, f"{axis}s", f"{axis.title()}s", options, [first], _axis_name)
         or [first]
         for axis, options, first in (
-            ("pattern", PATTERNS, now.pattern),
+            ("pattern", [*patterns_for(space.table.schema)], now.pattern),
             ("model", MODELS, now.model),
             ("mechanism", MECHANISMS, now.mechanism),
         )

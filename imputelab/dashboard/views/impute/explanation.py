@@ -26,13 +26,14 @@ from imputers.table.ordering import Ordering
 MOST_DONORS_SHOWN = 200
 
 
-def in_brief(why: Explanation, row: int, truth: Any) -> None:
+def in_brief(why: Explanation, row: int, truth: Any, ordering: Ordering | None = None) -> None:
     with st.container(gap="xxsmall"):
         really = "The true value is unknown." if truth is None else f"It was {number(truth, 6)}."
         finding(f"Row {row + 1:,}: {why.column} is filled with {number(why.value, 6)}. {really}")
         say(why.summary)
         if why.fallback:
             flag(f"Fallback ({why.fallback}).")
+        _list_neighbours(why, ordering)
         if why.clusters:
             title = "Distance from the row to the centroid, in standard deviations"
             figure = explanations.cluster_bars(why.clusters, why.clusters.distances, title)
@@ -43,14 +44,14 @@ def in_brief(why: Explanation, row: int, truth: Any) -> None:
             display.chart(explanations.waterfall(why), "waterfall")
 
 
-def list_neighbours(why: Explanation, ordering: Ordering | None = None) -> None:
+def _list_neighbours(why: Explanation, ordering: Ordering | None) -> None:
     """The known cells of the same column that the value came from."""
     if not why.neighbours:
         return
     listing = pd.DataFrame(map(vars, why.neighbours))
     rows = listing["row"].to_numpy()
     if ordering and ordering.timed:
-        listing.insert(2, "time", ordering.moments(rows).astype(str))
+        listing.insert(2, "time", ordering.moments(rows).astype(str).str.removesuffix(".0"))
     if ordering and ordering.groups[rows].min() < ordering.groups[rows].max():
         listing.insert(2, "group", ordering.labels[ordering.groups[rows]].astype(str))
     listing["row"] += 1
@@ -80,7 +81,6 @@ def in_detail(space: Workspace, trial: Trial, why: Explanation, row: int) -> Non
             low, high = np.quantile(why.plausible, [0.05, 0.95])
             finding(f"Nine in ten plausible values lie from {number(low, 3)} to {number(high, 3)}.")
             display.chart(explanations.plausible_values(why, why.plausible, truth), "plausible")
-        list_neighbours(why)
         _rows(trial, row, why.column, why.donors)
     with right:
         _other_methods(space, why, row, truth)

@@ -23,7 +23,7 @@ def headline(space: Workspace, trial: Trial) -> None:
             say(_beside_the_mean(trial))
         else:
             with st.container(horizontal=True, vertical_alignment="center"):
-                finding(f"{trial.imputer.card.label}: {account.sentence}")
+                finding(f"{trial.imputer.card.label} {account.totals()}.")
                 offer_to_hide(space, "to see how good the fills are.")
         show_fallbacks(trial)
         if trial.scores and account.computed:

@@ -36,7 +36,10 @@ def over_time(space: Workspace, fill: ShownFill) -> None:
     left, right = st.columns([3, 2], gap="medium")
     with left.container(gap="xxsmall"):
         with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
-            column = controls.select(space, "column", "Column", names, label_visibility="collapsed")
+            first = next((name for name in names if schema[name].role == "numerical"), None)
+            column = controls.select(
+                space, "column", "Column", names, first, label_visibility="collapsed"
+            )
             group = _choose_group(space, ordering, filled[column].to_numpy())
             near = controls.switch(space, "stretch", "Show", STRETCHES, collapsed=True) == "near"
         line = Timeline.of(
@@ -58,8 +61,7 @@ def over_time(space: Workspace, fill: ShownFill) -> None:
         )
     if why and row is not None:
         with right:
-            explanation.in_brief(why, row, fill.true_value(row, column))
-            explanation.list_neighbours(why, ordering)
+            explanation.in_brief(why, row, fill.true_value(row, column), ordering)
 
 
 def _sentence(line: Timeline) -> str:

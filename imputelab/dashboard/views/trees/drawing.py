@@ -74,7 +74,7 @@ def rules(space: Workspace, grown: GrownOn, tree: TreeView) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         finding(
             f"{count(len(leaves), 'rule')}, one for each leaf, the largest first."
-            + f" No row follows the last {empty:,}." * bool(empty)
+            + f" {empty:,} {'has' if empty == 1 else 'have'} no rows." * bool(empty)
         )
         display.download("rules.csv", lambda: frame_bytes(listing, ".csv"), "rules.csv")
         offer_table(grown)
