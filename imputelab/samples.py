@@ -1,10 +1,11 @@
 """The sample tables: what they are, whose they are, and how to read them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from imputelab.files import ReadSettings, TableFile, read_table
 from imputelab.locations import site_folder
+from imputers import Schema
 
 _UCI = "UCI Machine Learning Repository"
 
@@ -27,8 +28,14 @@ class Sample:
     def settings(self) -> ReadSettings:
         return ReadSettings(categorical=self.coded)
 
-    def read(self) -> TableFile:
-        return read_table(self.path, self.settings)
+    def read(
+        self, settings: ReadSettings | None = None, schema: Schema | Path | str | None = None
+    ) -> TableFile:
+        """The table, with its class column unless a `schema` is given."""
+        table = read_table(self.path, settings or self.settings, schema)
+        if schema is None and self.target in table.frame and table.schema[self.target].used:
+            return replace(table, schema=table.schema.overruled(target=self.target))
+        return table
 
 
 _ALL = (

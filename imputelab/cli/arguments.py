@@ -54,12 +54,46 @@ def impute(
     force: Annotated[
         bool, Option("--force", help="Let draws replace files of the same names.")
     ] = False,
+    outcome: Annotated[
+        str | None,
+        Option(metavar="COLUMN", help="A column to be predicted later: neither used nor filled."),
+    ] = None,
+    learn_from: Annotated[
+        str | None,
+        Option(metavar="TRAIN", help="Learn from this file, and fill each row on its own."),
+    ] = None,
     **reading: Any,
 ) -> None:
     """Fill a file's gaps, and write it back in the form it came in."""
     from imputelab.cli import impute
 
-    impute.run(file, reading, output, method, seed, mark, intervals, draws, force)
+    request = impute.ImputeRequest(
+        output=output,
+        method=method,
+        seed=seed,
+        mark=mark,
+        intervals=intervals,
+        draws=draws,
+        force=force,
+        outcome=outcome,
+        learn_from=learn_from,
+    )
+    impute.run(file, reading, request)
+
+
+@cli.command()
+@reads_a_table
+def schema(
+    file: Table,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="A .toml file; standard output if unset.")
+    ] = None,
+    **reading: Any,
+) -> None:
+    """Say what a table's columns, blanks and rules are, as a file to edit and give to --schema."""
+    from imputelab.cli import schema
+
+    schema.run(file, reading, output)
 
 
 @cli.command()

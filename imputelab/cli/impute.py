@@ -1,84 +1,124 @@
 """`imputelab impute`: the fill alone, or several draws of it."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from evaluation.comparison.candidates import split_label
-from evaluation.inference.draws import check_proper_draws, draw_imputations
-from imputelab.cli.tables import open_table, path_of, settings_of, tell_notes
+from evaluation.inference.draws import check_proper_draws
+from imputelab.cli.tables import path_of, table_of, tell_notes
 from imputelab.cli.terminal import note, progress_bar, say
-from imputelab.files import Outputs, TableFile, check_destination, write_filled
-from imputelab.workflows.interval_columns import interval_columns
-from imputers import Imputation, InputError, make_imputer, progress
-from imputers.explaining.wording import count
+from imputelab.files import Outputs, TableFile, check_destination, read_table
+from imputelab.files.entries import entries_beside_schema, settings_from
+from imputelab.workflows.fill import (
+    FilledFile,
+    check_intervals,
+    draw_files,
+    fill_file,
+    without_outcome,
+)
+from imputers import Imputer, InputError, make_imputer, progress
+from imputers.explaining.wording import listed, quoted
+
+# Settings of a method that are options of the command.
+_OPTIONS = {
+    "random_state": "seed",
+    **{name: name for name in ("ignore", "schema", "time", "group")},
+}
+LEAK = (
+    "If a model is to predict one of these columns, name it with --outcome: fills that have seen "
+    "it flatter the model."
+)
 
 
-def run(
-    file: str,
-    reading: Mapping[str, Any],
-    output: Path,
-    method: str,
-    seed: int,
-    mark: bool,
-    intervals: bool,
-    draws: int | None,
-    force: bool,
-) -> None:
-    name, settings = split_label(method)
-    if settings.keys() & {"random_state", "ignore"}:
-        raise InputError("Give the seed with --seed, and the columns to ignore with --ignore.")
-    imputer = make_imputer(name, **settings)
-    if intervals and not imputer.card.intervals:
-        raise InputError("Only Mosaic gives intervals. Leave out --method or --intervals.")
-    paths = [output]
-    if draws:
-        check_proper_draws(imputer)
-        paths = [output.with_stem(f"{output.stem}_{n + 1}") for n in range(draws)]
+@dataclass(frozen=True, kw_only=True)
+class ImputeRequest:
+    output: Path
+    method: str
+    seed: int
+    mark: bool
+    intervals: bool
+    draws: int | None
+    force: bool
+    outcome: str | None
+    learn_from: str | None
+
+    @property
+    def paths(self) -> list[Path]:
+        return [self.numbered(n + 1) for n in range(self.draws)] if self.draws else [self.output]
+
+    def numbered(self, draw: int) -> Path:
+        return self.output.with_stem(f"{self.output.stem}_{draw}")
+
+
+def run(file: str, reading: Mapping[str, Any], request: ImputeRequest) -> None:
+    imputer, paths = _imputer(request), request.paths
     for path in paths:
         check_destination(path, path_of(file))
-    outputs = Outputs(derived=paths if draws else (), inputs=[path_of(file)], force=force)
-    table = open_table(file, settings_of(reading))
-    imputer.set_params(random_state=seed, ignore=table.ignore)
-    results = (
-        draw_imputations(imputer, table.frame, draws, seed)
-        if draws
-        else map(imputer.fit_impute, [table.frame])
+    inputs = [path_of(name) for name in (file, request.learn_from) if name]
+    inputs += filter(None, [reading.get("schema")])
+    named, derived = ([], paths) if request.draws else (paths, [])
+    outputs = Outputs(*named, derived=derived, inputs=inputs, force=request.force)
+    table, training = _read(file, reading, request)
+    fill = partial(fill_file, intervals=request.intervals, learn_from=training)
+    fills = (
+        draw_files(table, imputer, request.draws, request.seed, intervals=request.intervals)
+        if request.draws
+        else map(fill, [table], [imputer])
     )
     lines = []
     with outputs:
-        for place, path in enumerate(paths):
+        for path in paths:
             with progress_bar("Filling"):
-                with progress.span(0.0, 0.85):
-                    result = next(results)
-                extra = None
-                if intervals:
-                    with progress.span(0.85, 0.95, "Intervals"):
-                        written = result.filled & ~table.kept
-                        extra = interval_columns(imputer.uncertainty(table.frame), written)
-                with progress.span(0.95, 1.0):
-                    write_filled(table, result.table, path, mark=mark, extra=extra, outputs=outputs)
-            if not place:
-                tell_notes(table)
-                tell_how_it_went(result)
-            lines.append(outcome_of(table, result, imputer.card.label, path))
-    say("\n".join(lines))
-    if draws and (older := output.with_stem(f"{output.stem}_{draws + 1}")).exists():
+                with progress.span(0.0, 0.92):
+                    filled = next(fills)
+                with progress.span(0.92, 1.0):
+                    outputs.write(path, partial(filled.to_bytes, path.suffix, request.mark))
+            lines.append(f"{filled.summary}: {path}")
+    tell_notes(table)
+    if request.draws and (older := request.numbered(request.draws + 1)).exists():
         note(f"{older} and any that follow it are not of this run; do not pool them with it.")
-
-
-def tell_how_it_went(result: Imputation) -> None:
-    for sentence in result.notes:
+    if _may_leak(filled, request):
+        note(LEAK)
+    for sentence in filled.notes:
         note(sentence)
-    for cause, cells in result.fallbacks.items():
-        note(f"Fallback for {count(cells, 'cell')} ({cause}).")
+    say("\n".join(lines))
 
 
-def outcome_of(table: TableFile, result: Imputation, label: str, path: Path) -> str:
-    filled, left = (int(np.sum((c & ~table.kept).to_numpy())) for c in (result.filled, result.left))
-    rest = f", and left {count(left, 'gap')}" if left else ""
-    return (
-        f"{label} filled {count(filled, 'cell')} in {count(len(table.frame), 'row')}{rest}: {path}"
-    )
+def _imputer(request: ImputeRequest) -> Imputer:
+    name, settings = split_label(request.method)
+    if own := [setting for setting in settings if setting in _OPTIONS]:
+        raise InputError(f"Give {own[0]} with --{_OPTIONS[own[0]]}, not inside --method.")
+    imputer = make_imputer(name, random_state=request.seed, **settings)
+    check_intervals(imputer, request.intervals)
+    if request.draws:
+        check_proper_draws(imputer)
+        if request.learn_from:
+            raise InputError("Draws learn from the file itself. Leave out --learn-from or --draws.")
+    return imputer
+
+
+def _read(
+    file: str, reading: Mapping[str, Any], request: ImputeRequest
+) -> tuple[TableFile, TableFile | None]:
+    """The file to fill, and the one to learn from if that is another."""
+    first = without_outcome(table_of(request.learn_from or file, reading), request.outcome)
+    if not request.learn_from:
+        return first, None
+    with progress_bar("Reading"):
+        settings = settings_from(entries_beside_schema(first.settings))
+        table = read_table(path_of(file), settings, like=first)
+    for one, other in ((first, table), (table, first)):
+        own = one.frame.columns.difference([*other.frame.columns, request.outcome], sort=False)
+        if len(own):
+            note(f"Only in {one.name}, and so not used: {listed(list(map(quoted, own)))}.")
+    return table, first
+
+
+def _may_leak(filled: FilledFile, request: ImputeRequest) -> bool:
+    """Draws are for estimating, where the outcome belongs in the fills."""
+    several = sum(column.used for column in filled.file.schema.columns) > 1
+    chosen = request.outcome or request.draws
+    return bool(filled.imputation.account.filled and several and not chosen)

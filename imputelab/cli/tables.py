@@ -3,6 +3,7 @@
 import csv
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -46,7 +47,7 @@ def open_table(name: str, settings: ReadSettings, schema: Schema | Path | None =
         coded = [column for column in sample.coded if column not in told]
         settings = replace(settings, categorical=(*coded, *settings.categorical))
     with progress_bar("Reading"):
-        return read_table(path_of(name), settings, schema)
+        return (sample.read if sample else partial(read_table, path_of(name)))(settings, schema)
 
 
 def tell_notes(table: TableFile) -> None:

@@ -16,7 +16,7 @@ from imputelab.files.formats.text.dialect import SPACES
 from imputelab.files.layout.finding import Layout, find_layout
 from imputelab.files.limits import LIMITS
 from imputelab.files.notes import Note, Topic, sentences_of
-from imputelab.files.schemas import read_schema_file, schema_of, suspects_of
+from imputelab.files.schemas import read_schema_file, schema_for_names, schema_of, suspects_of
 from imputelab.files.settings import ReadSettings
 from imputelab.files.table import Origin, TableFile
 from imputelab.files.values.column_reader import Reading
@@ -84,7 +84,7 @@ def read_table(
     if stated := settings.decimal or (like.guesses.decimal if like and not shown else None):
         decimal, shown = stated, True
     if given:
-        given = given.matched_to(pd.DataFrame(columns=layout.names))
+        given = schema_for_names(given, layout.names, learnt=like is not None)
     with progress.span(0.45, 0.8, "Reading"):
         readings = Columns(contents, layout, settings, decimal, given, like).read()
     frame = pd.DataFrame({r.about.name: r.values for r in readings}, copy=False)

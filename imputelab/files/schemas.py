@@ -1,20 +1,23 @@
 """A file's schema: inferred or given, with the file's marks and the user's settings on top."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
 import pandas as pd
 
-from imputelab.files.entries import entries_of, settings_from
+from imputelab.files.entries import entries_beside_schema, entries_of, settings_from
 from imputelab.files.notes import Note, Topic
 from imputelab.files.settings import ReadSettings
+from imputelab.files.table import TableFile
 from imputelab.files.values.column_reader import Reading
 from imputers.errors import InputError
 from imputers.table.cells import MarkedCells
 from imputers.table.exclusions.possible_codes import PossibleCodes
 from imputers.table.inference import filling_everything, infer_schema
-from imputers.table.schema import ROW_ORDER, Schema
-from imputers.table.schema_file import schema_from_toml
+from imputers.table.schema import ROW_ORDER, ColumnSchema, Schema
+from imputers.table.schema_file import schema_from_toml, schema_to_toml
+
+NOT_LEARNT = "not in the file learnt from"
 
 Tallies = dict[str, dict[str, int]]
 
@@ -34,6 +37,18 @@ def read_schema_file(data: bytes, settings: ReadSettings) -> tuple[Schema, ReadS
         earlier = (pair for pair in getattr(saved, name) if pair not in opposite)
         own[name] = (*earlier, *getattr(settings, name))
     return schema, replace(saved, **own)
+
+
+def schema_text(table: TableFile) -> str:
+    """A schema file with which `table` is read again, and others are read like it."""
+    return schema_to_toml(table.schema, entries_beside_schema(table.settings))
+
+
+def schema_for_names(given: Schema, names: Sequence[str], *, learnt: bool) -> Schema:
+    """`given`, matched by name. If it was `learnt` from a file, other columns pass through."""
+    new = (ColumnSchema(n, "text", reason=NOT_LEARNT) for n in names if n not in given.names)
+    given = replace(given, columns=(*given.columns, *new)) if learnt else given
+    return given.matched_to(pd.DataFrame(columns=list(names)))
 
 
 def schema_of(

@@ -13,8 +13,6 @@ from imputers import Imputation, Imputer, InputError, Schema, progress
 from imputers.explaining.wording import count
 from imputers.table.schema import OUTCOME
 
-NOT_LEARNT = "not in the file learnt from"
-
 
 @dataclass(frozen=True, eq=False)
 class FilledFile:
@@ -58,6 +56,7 @@ def fill_file(
     """Fill the gaps that the file's schema allows, with a fresh copy of `imputer`.
 
     With `learn_from`, the method learns from that file alone, and fills each row on its own.
+    `file` must then have been read `like` it.
     """
     check_intervals(imputer, intervals)
     training = file.frame
@@ -111,7 +110,5 @@ def _learnt_schema(file: TableFile, training: TableFile) -> Schema:
             f"{training.name} and {file.name} share no column. Columns are matched by name."
         )
     schema = file.schema.overruled(time=False, group=False)
-    for name in file.frame.columns.difference(training.frame.columns):
-        schema = schema.without(name, NOT_LEARNT)
     marks = (m for m in training.schema.marks if m.column in schema.names)
     return replace(schema, marks=(*schema.marks, *marks))

@@ -10,6 +10,7 @@ from pathlib import Path
 from imputelab.files import TableFile
 from imputelab.files.entries import entries_of
 from imputelab.samples import SAMPLES
+from imputers.table.schema import OUTCOME
 
 _FLAGS = {"column_missing": "missing-in", "header_row": "header-row", "fill_all": "fill-all"}
 
@@ -18,15 +19,19 @@ def filled_name(file: TableFile, suffix: str | None = None) -> str:
     return f"{Path(file.name).stem}_filled{suffix or file.suffix}"
 
 
+def schema_name(file: TableFile) -> str:
+    return f"{Path(file.name).stem}_schema.toml"
+
+
 @dataclass(frozen=True)
 class Recipe:
     file: TableFile
     source: str  # the file's path as the user would type it, or a sample's name
     method: str
     seed: int
-    ignore: tuple[Hashable, ...]
     output: str
     mark: bool = False
+    outcome: Hashable | None = None
 
     @property
     def python(self) -> str:
@@ -34,17 +39,19 @@ class Recipe:
             SAMPLES[self.source].path.absolute()
         )
         settings = ", ".join(f"{k}={v!r}" for k, v in entries_of(self.file.settings).items())
-        ignore = f", ignore={list(self.ignore)!r}" if self.ignore else ""
         mark = ", mark=True" if self.mark else ""
-        path = f"SAMPLES[{self.source!r}].path" if sample else repr(self.source)
-        schema = f", {self.file.schema_file!r}" if self.file.schema_file else ""
+        read = f"SAMPLES[{self.source!r}].read(" if sample else f"read_table({self.source!r}, "
+        saved = f", {self.file.schema_file!r}" if self.file.schema_file else ""
+        without = "" if self.outcome is None else f".without({self.outcome!r}, {OUTCOME!r})"
+        names = "write_filled" if sample else "read_table, write_filled"
         lines = [
-            "from imputelab.files import ReadSettings, read_table, write_filled",
+            f"from imputelab.files import ReadSettings, {names}",
             *["from imputelab.samples import SAMPLES"] * sample,
             "from imputers import make_imputer",
             "",
-            f"table = read_table({path}, ReadSettings({settings}){schema})",
-            f"imputer = make_imputer({self.method!r}, random_state={self.seed}{ignore})",
+            f"table = {read}ReadSettings({settings}){saved})",
+            f"schema = table.schema{without}",
+            f"imputer = make_imputer({self.method!r}, random_state={self.seed}, schema=schema)",
             f"write_filled(table, imputer.fit_transform(table.frame), {self.output!r}{mark})",
         ]
         return "\n".join(lines)
@@ -52,9 +59,8 @@ class Recipe:
     @property
     def command(self) -> str:
         entries = entries_of(self.file.settings)
-        # The reader finds the columns that it passes through again by itself.
-        if further := [name for name in self.ignore if name not in self.file.ignore]:
-            entries["ignore"] = (*self.file.settings.ignore, *further)
+        if self.outcome is not None:
+            entries["outcome"] = self.outcome
         words = ["imputelab", "impute", _as_path(self.source), "-o", _as_path(self.output)]
         words += ["--method", self.method, "--seed", str(self.seed), *["--mark"] * self.mark]
         if self.file.schema_file:

@@ -74,8 +74,8 @@ class Triaged:
 
     def recipe(self, output: str, mark: bool = False) -> Recipe:
         verdict = self.verdict
-        ignore = tuple(dict.fromkeys([*self.file.ignore, *verdict.ignore]))
-        return Recipe(self.file, self.source, verdict.method, verdict.seed, ignore, output, mark)
+        outcome = verdict.outcome if verdict.purpose == "predict" else None
+        return Recipe(self.file, self.source, verdict.method, verdict.seed, output, mark, outcome)
 
     @property
     def analyse_command(self) -> str:

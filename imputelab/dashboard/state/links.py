@@ -24,7 +24,7 @@ def query_for(space: Workspace) -> str | None:
     entries = {"sample": sample.name, **space.choices, **vars(space.gap_settings)}
     if space.table.file.settings != sample.settings:
         entries["reading"] = entries_of(space.table.file.settings)
-    if space.table.schema != space.table.as_inferred().schema:
+    if space.table.is_overruled:
         entries["schema"] = schema_to_dict(space.table.schema)
     plain = {k: v for k, v in entries.items() if isinstance(v, str | int | float | list | dict)}
     return urlencode({key: _spelled(value) for key, value in plain.items()})

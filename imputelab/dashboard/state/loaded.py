@@ -12,6 +12,8 @@ from imputelab.dashboard.server import FIRST_FILE
 from imputelab.dashboard.state.overrulings import carried_over
 from imputelab.files import ReadSettings, TableFile, read_table
 from imputelab.samples import SAMPLES, Sample
+from imputelab.workflows.findings import ListedFinding, listed_findings
+from imputelab.workflows.recipes import schema_name
 from imputers import Schema
 from imputers.table.cells import Cells
 
@@ -26,6 +28,7 @@ class Source:
     name: str
     settings: ReadSettings
     upload: bytes | None = field(default=None, repr=False)  # None for a sample
+    schema: Schema | None = None  # from a schema file, in place of the inferred one
 
     @classmethod
     def of_sample(cls, name: str) -> "Source":
@@ -37,10 +40,10 @@ class Source:
 
     def read(self) -> "Loaded":
         if self.upload is None:
-            file = _read_sample(self.name, self.settings)
+            file = _read_sample(self.name, self.settings, self.schema)
         else:
-            file = read_table(self.upload, self.settings, name=self.name)
-        return Loaded(self, file, file.schema).as_inferred()
+            file = read_table(self.upload, self.settings, self.schema, name=self.name)
+        return Loaded(self, file, file.schema)
 
 
 @dataclass(frozen=True)
@@ -58,16 +61,9 @@ class Loaded:
             schema = replace(schema, target=None)
         return replace(self, schema=schema)
 
-    def as_inferred(self) -> "Loaded":
-        """The table without the user's changes to its schema."""
-        schema, sample = self.file.schema, self.sample
-        if sample and sample.target in schema.names:
-            schema = schema.overruled(target=sample.target)
-        return self.with_schema(schema)
-
     def overruled_like(self, earlier: "Loaded") -> "Loaded":
         """This reading of a file, with the user's changes to an earlier one's schema."""
-        inferred = earlier.as_inferred().schema
+        inferred = earlier.file.schema
         return self.with_schema(carried_over(inferred, earlier.schema, onto=self.schema))
 
     @property
@@ -99,7 +95,20 @@ class Loaded:
     @cached_property
     def current_file(self) -> TableFile:
         """The file with the current schema, as the workflows take it."""
-        return replace(self.file, schema=self.schema)
+        return replace(
+            self.file,
+            schema=self.schema,
+            schema_file=schema_name(self.file) if self.is_overruled else None,
+        )
+
+    @property
+    def is_overruled(self) -> bool:
+        """Whether reading the file again would not give this schema."""
+        return self.source.schema is not None or self.schema != self.file.schema
+
+    @cached_property
+    def findings(self) -> list[ListedFinding]:
+        return listed_findings(self.frame, self.schema, self.file.schema)
 
     @cached_property
     def cells(self) -> Cells:
@@ -119,8 +128,8 @@ class Loaded:
 
 
 @lru_cache(maxsize=32)
-def _read_sample(name: str, settings: ReadSettings) -> TableFile:
-    return read_table(SAMPLES[name].path, settings)
+def _read_sample(name: str, settings: ReadSettings, schema: Schema | None) -> TableFile:
+    return SAMPLES[name].read(settings, schema)
 
 
 @cache

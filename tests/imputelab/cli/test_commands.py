@@ -164,7 +164,7 @@ def test_a_recipe_survives_awkward_names_and_settings(run):
         separator="\t", missing=("-1",), column_missing=(("--n=1", "30.0"),), ignore=("a,b",)
     )
     recipe = Recipe(
-        read_table("-my file.csv", settings), "-my file.csv", "emi", 3, ("a,b", names[1]), "o.csv"
+        read_table("-my file.csv", settings), "-my file.csv", "emi", 3, "o.csv", outcome=names[1]
     )
     exec(recipe.python, {})
     expected = Path("o.csv").read_bytes()

@@ -1,7 +1,6 @@
 """The race's standings, the verdict, and what the user takes away."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import cast
 
@@ -20,6 +19,7 @@ from imputelab.dashboard.views.impute.shown_fill import ShownFill
 from imputelab.dashboard.views.impute.takeaway import choose_form, offer_file
 from imputelab.dashboard.widgets import controls, display
 from imputelab.dashboard.widgets.text import finding, flag, note, say
+from imputelab.files.schemas import schema_text
 from imputelab.report import render_report, triage_tables
 from imputelab.workflows.recipes import Recipe, filled_name
 from imputelab.workflows.triage import Triaged
@@ -35,7 +35,7 @@ PURPOSES = {
 
 def choose_task(space: Workspace) -> Task[Triaged]:
     table, outcome = space.table, None
-    file, schema = replace(table.file, schema=table.schema), table.schema
+    file, schema = table.current_file, table.schema
     columns = [name for name in table.usable if name not in (*schema.time, schema.group)]
     with st.container(horizontal=True, vertical_alignment="bottom"):
         purpose = cast(
@@ -173,5 +173,8 @@ def _downstream(model: Downstream) -> None:
 
 def _repeat(recipe: Recipe) -> None:
     say("Either of these writes the same filled file, in the folder that holds yours.")
+    if name := recipe.file.schema_file:
+        note("You changed the schema, so they need it in that folder too.")
+        display.download(name, partial(schema_text, recipe.file), name)
     st.code(recipe.command, language="bash", wrap_lines=True)
     st.code(recipe.python, language="python", wrap_lines=True)

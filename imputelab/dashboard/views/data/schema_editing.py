@@ -1,0 +1,196 @@
+"""What the user can state about the table, and the schema file that keeps it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from imputelab.dashboard.state.workspace import Workspace
+from imputelab.dashboard.widgets import controls, display
+from imputelab.dashboard.widgets.text import note, plain, refusal
+from imputelab.files import ReadSettings
+from imputelab.files.entries import entries_beside_schema, settings_from
+from imputelab.files.schemas import read_schema_file, schema_text
+from imputelab.workflows.recipes import schema_name
+from imputers import ColumnSchema, InputError, Schema
+from imputers.explaining.wording import count, number
+from imputers.table.rules import Rule, parse_rule
+from imputers.table.schema import ROW_ORDER
+
+NONE, REFUSAL = "(none)", "schema_refusal"
+
+
+def edit_schema(space: Workspace) -> None:
+    if cause := st.session_state.pop(REFUSAL, None):
+        refusal(cause)
+    left, middle, right = st.columns(3, border=True)
+    with left:
+        _edit_column(space)
+    with middle:
+        _edit_ordering(space)
+        _edit_rules(space)
+    with right:
+        _save_and_load(space)
+
+
+def _bound(space: Workspace, key: str, value: Any, change: Callable[[Any], Schema]) -> Any:
+    """The arguments that make a widget show `value`, and turn its changes into a schema."""
+    st.session_state[key] = value
+
+    def apply() -> None:
+        try:
+            space.use_schema(change(st.session_state[key]))
+        except InputError as cause:
+            st.session_state[REFUSAL] = str(cause)
+
+    return {"key": key, "on_change": apply}
+
+
+def _edit_column(space: Workspace) -> None:
+    schema = space.table.schema
+    if not space.table.usable:
+        note("No column holds numbers or categories.")
+        return
+    about = schema[controls.select(space, "schema_column", "Column", space.table.usable)]
+
+    def fill(wanted: bool) -> Schema:
+        return schema.filling(about.name) if wanted else schema.overruled(leave=[about.name])
+
+    st.toggle(
+        "Fill its gaps",
+        help="If not, it still helps to fill the other columns.",
+        **_bound(space, "schema_filled", about.filled, fill),
+    )
+    (_edit_bounds if about.role == "numerical" else _edit_order)(space, about)
+
+
+def _edit_bounds(space: Workspace, about: ColumnSchema) -> None:
+    schema, values = space.table.schema, space.table.frame[about.name]
+    ends = ("low", "Lowest possible", values.min()), ("high", "Highest possible", values.max())
+    for place, (end, label, seen) in zip(st.columns(2), ends, strict=True):
+
+        def change(value: float | None, end: str = end) -> Schema:
+            return schema.with_column(about.name, **{end: value})
+
+        arguments = _bound(space, f"schema_{end}", getattr(about, end), change)
+        place.number_input(label, value=None, format="%g", placeholder=number(seen), **arguments)
+    note("Without bounds, fills stay inside the observed range.")
+    if any(marks.column == about.name and marks.has_limits for marks in schema.marks):
+        st.toggle(
+            "Fill cells beyond a limit too",
+            **_bound(
+                space,
+                "schema_limits",
+                about.fills_limits,
+                lambda wanted: schema.with_column(about.name, fills_limits=wanted),
+            ),
+        )
+
+
+def _edit_order(space: Workspace, about: ColumnSchema) -> None:
+    schema, labels = space.table.schema, space.table.frame[about.name].dropna().unique().tolist()
+    order = [label for label in about.order if label in labels and about.kind == "ordered"]
+    chosen = st.multiselect(
+        "Order, from the lowest",
+        labels,
+        order,
+        placeholder="None: choose each label in turn",
+        key=f"schema_order_{hash((about, space.table.file.digest))}",
+    )
+    if 0 < len(chosen) < len(labels):
+        note(f"Choose {count(len(labels) - len(chosen), 'more label')} to set the order.")
+    elif chosen != order:
+        kind = "ordered" if chosen else "category"
+        space.use_schema(schema.with_column(about.name, kind=kind, order=tuple(chosen)))
+        st.rerun()
+
+
+def _edit_ordering(space: Workspace) -> None:
+    schema = space.table.schema
+    names = [str(name) for name in schema.names]
+    timelike = [str(c.name) for c in schema.columns if c.kind in ("time", "number", "ordered")]
+    time = [ROW_ORDER] if schema.row_order and not schema.time else list(schema.time)
+
+    def set_time(chosen: list[str]) -> Schema:
+        if chosen[-1:] == [ROW_ORDER]:
+            return schema.overruled(time=ROW_ORDER)
+        return schema.overruled(time=[name for name in chosen if name != ROW_ORDER])
+
+    left, right = st.columns(2)
+    left.multiselect(
+        "Time",
+        list(dict.fromkeys([*time, *timelike, ROW_ORDER])),
+        placeholder="None",
+        help="The column that orders the rows, or a year and a month.",
+        **_bound(space, "schema_time", time, set_time),
+    )
+    right.selectbox(
+        "Group",
+        [NONE, *names],
+        help="The column that says which rows belong together, such as a patient or a country.",
+        **_bound(
+            space,
+            "schema_group",
+            NONE if schema.group is None else schema.group,
+            lambda name: schema.overruled(group=name != NONE and name),
+        ),
+    )
+
+
+def _edit_rules(space: Workspace) -> None:
+    schema = space.table.schema
+
+    def add(text: str) -> Schema:
+        numbers = space.table.named("numerical")
+        return schema.with_findings([parse_rule(text, numbers)]) if text.strip() else schema
+
+    st.text_input(
+        "Add a rule or a derived column",
+        placeholder="total = rent + food",
+        help="Columns, numbers, `+ - * / ^`, brackets, and one of `=`, `<=` and `>=`.",
+        max_chars=1_000,
+        **_bound(space, "schema_rule", "", add),
+    )
+    for place, rule in enumerate(schema.findings):
+        if isinstance(rule, Rule) and not rule.evidence:
+            without = replace(schema, findings=tuple(f for f in schema.findings if f is not rule))
+            st.button(
+                plain(rule.statement),
+                key=f"schema_stated_{place}",
+                icon=":material/delete:",
+                type="tertiary",
+                help="Remove this rule.",
+                on_click=space.use_schema,
+                args=(without,),
+            )
+
+
+def _save_and_load(space: Workspace) -> None:
+    table = space.table
+    display.download(
+        "Save the schema", partial(schema_text, table.current_file), schema_name(table.file)
+    )
+    key = f"schema_upload_{table.file.digest}"
+    st.file_uploader("Load a schema", type="toml", key=key, on_change=_load, args=(space, key))
+    if table.is_overruled:
+        again = partial(_read_with, space, None, space.source.settings)
+        st.button("Back to what was inferred", type="tertiary", on_click=again)
+
+
+def _load(space: Workspace, key: str) -> None:
+    if (upload := st.session_state[key]) is None:
+        return
+    try:
+        own = settings_from(entries_beside_schema(space.source.settings))
+        schema, settings = read_schema_file(upload.getvalue(), own)
+    except InputError as cause:
+        st.session_state[REFUSAL] = str(cause)
+    else:
+        _read_with(space, schema, settings)
+
+
+def _read_with(space: Workspace, schema: Schema | None, settings: ReadSettings) -> None:
+    space.use_schema(space.table.file.schema)  # or the user's changes would carry over
+    space.load(replace(space.source, settings=settings, schema=schema))

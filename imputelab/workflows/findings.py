@@ -1,0 +1,103 @@
+"""What was found out about a table, as one list of sentences with switches."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from imputers import ColumnSchema, Schema
+from imputers.explaining.wording import count, listed
+from imputers.table.cells import Cells
+from imputers.table.findings import Exclusion, Finding
+from imputers.table.rules import Rule
+
+
+@dataclass(frozen=True)
+class ListedFinding:
+    sentence: str
+    enabled: bool
+    switched: Callable[[bool], Schema]  # the schema with this on or off
+    cells: int | None = None  # that it touches; None if that is no particular ones
+    broken: NDArray[np.intp] = field(default_factory=lambda: np.empty(0, dtype=np.intp))
+    finding: Finding | None = None
+
+    @property
+    def likely_errors(self) -> str:
+        """The rows whose known cells break the rule, counted from 1; empty if none does."""
+        if not len(self.broken):
+            return ""
+        rows = [f"{row + 1:,}" for row in self.broken[:6]] + [""] * len(self.broken[6:])
+        verb, noun = ("breaks", "row") if len(rows) == 1 else ("break", "rows")
+        return (
+            f"{count(len(rows), 'row')} {verb} it, likely in error, and will not be changed: "
+            f"{noun} {listed(rows, most=5)}."
+        )
+
+
+def listed_findings(
+    frame: pd.DataFrame, schema: Schema, inferred: Schema | None = None
+) -> list[ListedFinding]:
+    """`inferred` is the schema before the user's changes, so that what is off stays listed."""
+    inferred, cells = inferred or schema, schema.cells(frame)
+    columns = (_of_column(frame, schema, about) for about in inferred.columns if about.evidence)
+    return [
+        *(
+            _of_finding(frame, schema, cells, f)
+            for f in schema.findings
+            if isinstance(f, Exclusion)
+        ),
+        *(column for column in columns if column.cells != 0),
+        *_of_ordering(schema, inferred),
+        *(_of_finding(frame, schema, cells, f) for f in schema.findings if isinstance(f, Rule)),
+    ]
+
+
+def _of_finding(frame: pd.DataFrame, schema: Schema, cells: Cells, found: Finding) -> ListedFinding:
+    entry = ListedFinding(
+        found.evidence, found.enabled, partial(schema.switched, found), finding=found
+    )
+    if isinstance(found, Exclusion):
+        stated = f"Cells of {found.column} are set aside, as stated: {found.state.words}."
+        return replace(entry, sentence=found.evidence or stated, cells=int(found.rows(frame).sum()))
+    assert isinstance(found, Rule)
+    return replace(
+        entry,
+        sentence=found.evidence or f"As stated: {found.statement}.",
+        cells=int(found.touched(cells).sum()),
+        broken=np.flatnonzero(found.broken(frame, cells) & found.enabled),
+    )
+
+
+def _of_column(frame: pd.DataFrame, schema: Schema, found: ColumnSchema) -> ListedFinding:
+    """A column is either left, or of a special kind: an angle, or an ordered category."""
+    name, now = found.name, schema[found.name]
+    on = schema.with_column(
+        name, kind=found.kind, used=found.used, filled=found.filled, reason=found.reason
+    )
+    if found.filled:
+        plain = "number" if found.role == "numerical" else "category"
+        enabled, off = now.kind == found.kind, schema.with_column(name, kind=plain)
+    else:
+        enabled, off = not now.filled, schema if found.kind == "time" else schema.filling(name)
+    blanks = 0 if found.kind == "time" else int(frame[name].isna().sum())
+    return ListedFinding(found.evidence, enabled, lambda wanted: on if wanted else off, blanks)
+
+
+def _of_ordering(schema: Schema, inferred: Schema) -> Iterator[ListedFinding]:
+    if inferred.time_evidence:
+        # Without a time column, the evidence offers the order of the rows.
+        time, row_order = inferred.time, not inferred.time
+        yield ListedFinding(
+            inferred.time_evidence,
+            (schema.time, schema.row_order) == (time, row_order),
+            lambda on: replace(schema, time=time if on else (), row_order=row_order and on),
+        )
+    if inferred.group_evidence:
+        yield ListedFinding(
+            inferred.group_evidence,
+            schema.group == inferred.group,
+            lambda on: replace(schema, group=inferred.group if on else None),
+        )
