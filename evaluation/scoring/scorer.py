@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from evaluation.gaps.injection import blank
 from evaluation.scoring import distribution
 from evaluation.scoring.metrics import METRICS, category_scores, number_scores
 from evaluation.scoring.skill import beside_truth, column_losses, skill
 from evaluation.scoring.truth import Truth, as_frame
-from imputers.errors import InputError
+from imputers import InputError, Mean, progress
 from imputers.table.codecs import Floats, NumberColumn
 from imputers.table.inference import schema_for
 from imputers.table.schema import IGNORED, Schema
@@ -150,6 +151,7 @@ class Scorer:
                 )
         self.hidden = cells[truth.positions] & truth.known & truth.filled[:, None]
         self.rows = [np.flatnonzero(column) for column in self.hidden]
+        self._mean_fills: dict[bool, pd.DataFrame] = {}
         self.n_numbers = len(truth.numbers)
         affected = np.flatnonzero(self.hidden.any(axis=0))
         self.n_affected = len(affected)
@@ -211,12 +213,12 @@ class Scorer:
             if not len(self.rows[index]):
                 continue
             true, fills = truths[index][self.rows[index]], column.encode(self.cells(frame, index))
-            guess, rounded = self._centres[index]
+            rounded = True
             if isinstance(column, NumberColumn):
                 _refuse_unfilled(column.name, np.isnan(fills))
-                if self.rounded_mean or _is_rounded(column, fills):
-                    guess = rounded
+                rounded = self.rounded_mean or _is_rounded(column, fills)
                 fills = beside_truth(self.truth, index, true, fills)
+            guess = column.encode(self.by_mean(rounded).iloc[self.rows[index], column.position])
             losses, baseline = (column_losses(self.truth, index, true, f) for f in (fills, guess))
             answers.append(Answers(index, true, fills, losses, baseline))
         return answers
@@ -279,23 +281,15 @@ class Scorer:
     def _correlations(self) -> Floats:
         return distribution.correlations(self._points(self.correlation_rows, [])[0])
 
-    @cached_property
-    def _centres(self) -> list[tuple[Any, Any]]:
-        """What mean or mode filling puts in each column: exactly, and as it would be rounded."""
-        centres: list[tuple[Any, Any]] = []
-        for index, seen in enumerate(self.truth.known & ~self.hidden):
-            column = self.truth.encoding.columns[index]
-            if not seen.any():
-                centres.append((np.nan, np.nan))
-            elif isinstance(column, NumberColumn):
-                cells = self.truth.frame.iloc[:, column.position][seen]
-                learnt = NumberColumn.learn(cells, column.position, match_precision=True)
-                means = np.array([learnt.centre, learnt.decode(0.0)])
-                centres.append(tuple((means - column.centre) / column.scale))
-            else:
-                mode = np.bincount(self.truth.codes[index - self.n_numbers][seen]).argmax()
-                centres.append((mode, mode))
-        return centres
+    def by_mean(self, rounded: bool = True) -> pd.DataFrame:
+        """The very fill of `Mean`, which obeys the schema as every method does."""
+        if rounded not in self._mean_fills:
+            mask = np.zeros(self.truth.frame.shape, dtype=bool)
+            mask[:, self.truth.positions] = self.hidden.T
+            mean = Mean(schema=self.truth.schema_for_hiding, match_precision=rounded)
+            with progress.watching(None):
+                self._mean_fills[rounded] = mean.fit_impute(blank(self.truth.frame, mask)).table
+        return self._mean_fills[rounded]
 
 
 def _is_rounded(column: NumberColumn, scaled: NDArray[Any]) -> bool:

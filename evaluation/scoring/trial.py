@@ -102,9 +102,8 @@ def run_trial(imputer: Imputer, truth: pd.DataFrame, gaps: Gaps) -> Trial:
     with progress.span(0.0, 0.9):
         imputation = imputer.set_params(schema=known.schema_for_hiding).fit_impute(gaps.table)
     with progress.span(0.9, 1.0, "Scoring"):
-        by_mean = Mean(schema=known.schema_for_hiding).fit_transform(gaps.table)
         scorer = Scorer(known, gaps.mask, rounded_mean=True)
-        by_column = scorer.by_column(imputation.table)
+        by_mean, by_column = scorer.by_mean(), scorer.by_column(imputation.table)
         by_column.insert(3, "mean_error", scorer.by_column(by_mean)["error"])
         scores = scorer.overall(imputation.table), scorer.overall(by_mean)
     return Trial(truth, gaps, imputer, imputation, *scores, by_column)

@@ -33,8 +33,10 @@ def runs_lesson(frame: pd.DataFrame, schema: Schema, column: str, pattern: str) 
             squares += score_columns(frame, filled, gaps.mask, schema=schema)["error"][column] ** 2
         errors[kind] = (squares / REPEATS) ** 0.5
         fills[kind] = filled[column].where(gaps.mask[column])
-    # Both pictures show the same rows: some that have a few runs in them.
-    shares = fills["runs"].notna().rolling(ROWS_SHOWN).mean()
+    # Both pictures show the same rows: some that have a few whole runs in them.
+    hidden = fills["runs"].notna()
+    cut = hidden | hidden.shift(ROWS_SHOWN - 1, fill_value=True)
+    shares = hidden.rolling(ROWS_SHOWN).mean().mask(cut)
     end = int((shares - 2 * SHARE_HIDDEN).abs().argmin()) + 1
     rows = pd.DataFrame(
         {"time": frame[schema.time[0]], "true": frame[column], "filled": fills[pattern]}

@@ -9,9 +9,10 @@ from evaluation import METRICS, compare, confusion, inject, score, score_columns
 from evaluation.scoring import distribution
 from evaluation.scoring.skill import cell_losses, skill
 from evaluation.scoring.truth import Truth
+from imputelab.files import read_table
 from imputers import KNN, InputError, Mean, Schema, infer_schema
 from imputers.table.schema import ColumnSchema
-from tests.tables import related, sample, with_gaps
+from tests.tables import ROOT, related, sample, with_gaps
 
 TRUTH = pd.DataFrame(
     {"x": [0.0, 2, 4, 6, 10], "y": [10.0, 20, 30, 40, 30], "c": ["a", "a", "b", "b", "a"]}
@@ -89,6 +90,13 @@ def test_the_mean_has_no_skill(name, rounded):
     assert (
         score(sample(name), *filled_by(Mean(match_precision=rounded), sample(name)))["skill"] == 0
     )
+
+
+@pytest.mark.parametrize("name", ["detection_limit", "skip_logic", "wind", "typo"])
+def test_the_mean_has_no_skill_under_an_inferred_schema_either(name):
+    table = read_table(ROOT / "tests" / "inputs" / f"{name}.csv")
+    scores = compare(table.frame, [], [0.2], repeats=3, schema=table.schema, workers=1)
+    assert scores["skill"].tolist() == [0, 0, 0]
 
 
 def test_pooled_r2_flatters_the_mean_on_yeast():
