@@ -91,6 +91,13 @@ class Mosaic(Imputer):
 
     def _fit(self, table: Encoded) -> None:
         self.model_ = Model(table, self.seed_)
+        for index, column in enumerate(self.encoding_.numbers):
+            about, fitted = (
+                self.encoding_.schema.columns[column.position],
+                self.model_.columns[index],
+            )
+            if about.kind == "number" and (about.low, about.high) != (None, None):
+                fitted.low, fitted.high = column.from_units([column.low, column.high])
 
     def _fill(self, table: Encoded) -> Fill:
         filled = table.copy()

@@ -13,7 +13,7 @@ from imputers.table.codecs import Floats
 
 LONGEST, DEEPEST = 20_000, 250
 _SIGNS = str.maketrans({"×": "*", "·": "*", "÷": "/", "−": "-", "≤": "<=", "≥": ">="})
-_POWERS = {"^": "**", "²": "**2", "³": "**3"}
+_POWERS = {"^": "**", "²": "** 2.0", "³": "** 3.0"}
 _OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "^"}
 _RELATIONS = {ast.Eq: "=", ast.LtE: "<=", ast.GtE: ">="}
 _APPLY = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "^": np.power}
@@ -156,12 +156,12 @@ def _with_placeholders(text: str, columns: Iterable[Hashable]) -> tuple[str, tup
     bare = [name for name in by_text if re.search(r"[^\W\d]", name)]
     spellings = "|".join(map(re.escape, sorted(bare, key=len, reverse=True))) or "(?!)"
     token = re.compile(
-        rf"`(?P<quoted>(?:[^`]|``)*)`|(?P<bare>{spellings})(?!\w)|(?P<number>{_NUMBER})(?!\w)"
+        rf"`(?P<quoted>(?:[^`]|``)*)`|(?P<bare>{spellings})(?![^\W²³])|(?P<number>{_NUMBER})(?![^\W²³])"
         r"|(?P<sign>[<>=]=|\*\*|[-+*/^()=<>×·÷−≤≥²³])|(?P<other>\w+|\S)"
     )
     names: list[Hashable] = []
     parts = []
-    for found in token.finditer(re.sub("(?<=\\w)([²³])(?![^`]*`)", r" \1", text)):
+    for found in token.finditer(text):
         word = found[found.lastgroup or 0]
         if found.lastgroup == "number":
             parts.append(repr(float(word)))

@@ -1,15 +1,57 @@
-"""Finding a table's rules."""
-
-from dataclasses import replace
+"""Finding a table's rules. One is kept if it holds in practically all the rows that can test it,
+and those are too many for chance."""
 
 import numpy as np
 import pandas as pd
 
-from imputers.table.rules.columns import CENSORED, Censored
+from imputers.table.rules.finding.angles import with_angles
+from imputers.table.rules.finding.columns import (
+    find_censored,
+    find_log_scales,
+    find_possible_values,
+)
+from imputers.table.rules.finding.equations import find_equations
+from imputers.table.rules.finding.keys import find_keys
+from imputers.table.rules.finding.known import KnownCells
+from imputers.table.rules.finding.one_hot import find_one_hot
+from imputers.table.rules.finding.order import find_order
 from imputers.table.schema import Schema
 
 
+@np.errstate(all="ignore")
 def find_rules(frame: pd.DataFrame, schema: Schema) -> Schema:
-    """The schema with the rules that the table's known cells bear out."""
-    found = [Censored(column=m.column) for m in schema.marks if np.isin(m.states, CENSORED).any()]
-    return replace(schema, findings=(*schema.findings, *found))
+    """The schema with the rules that a table's known cells bear out, and its angles as such.
+
+    Parameters
+    ----------
+    frame : DataFrame
+        Its columns have distinct names.
+    schema : Schema
+        What is known of the table so far. `infer_schema` ends with this step.
+
+    Examples
+    --------
+    >>> from imputers.table.inference import plain_schema
+    >>> frame = pd.DataFrame(np.random.default_rng(0).integers(900, size=(40, 2)), None, ["a", "b"])
+    >>> frame["total"] = frame.a + frame.b
+    >>> find_rules(frame, plain_schema(frame)).findings[0].evidence
+    'total = a + b holds in all 40 rows that have these columns.'
+    """
+    table = KnownCells(frame, schema)
+    if (schema := with_angles(table)) is not table.schema:
+        table = KnownCells(frame, schema)
+    equations, censored = list(find_equations(table)), list(find_censored(table))
+    keys = list(find_keys(table, equations))
+    # A few schools have a few sizes, and a censored column shows only a part of its values.
+    skipped = {*(rule.column for rule in keys), *(rule.column for rule in censored)}
+    return schema.with_findings(
+        [
+            *equations,
+            *find_order(table, equations),
+            *find_one_hot(table),
+            *keys,
+            *find_possible_values(table, {*skipped, *schema.time, schema.group}),
+            *censored,
+            *find_log_scales(table),
+        ]
+    )

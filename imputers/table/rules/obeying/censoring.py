@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.optimize import minimize
 from scipy.special import log_ndtr, ndtri_exp
 
 from imputers.numerics.randomness import row_seeds
@@ -16,7 +17,7 @@ from imputers.table.rules.columns import Censored
 from imputers.table.rules.obeying.sheet import Rows, Sheet, values_of
 from imputers.table.schema import Schema
 
-MOST_ROWS, MOST_INPUTS, ROUNDS = 20_000, 10, 150
+MOST_ROWS, MOST_INPUTS = 20_000, 10
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ class Tobit:
         inputs = np.argsort(-strength, kind="stable")
         inputs = inputs[inputs != index][: min(MOST_INPUTS, np.sum(sides == 0) // 5)]
         design = np.column_stack([np.ones(len(rows)), scaled[:, inputs]])
-        fit = _expectation_maximisation(design, target, sides)
+        fit = _most_likely(design, target, sides)
         return cls(index, logged, centres, scales, inputs, *fit)
 
     def quantiles(self, numbers: Floats, cells: Limits, shares: Floats | float) -> Floats:
@@ -173,19 +174,21 @@ def _logs(numbers: Floats, logged: NDArray[np.bool_]) -> Floats:
     return np.where(logged, np.log(np.where(numbers > 0, numbers, np.nan)), numbers)
 
 
-def _expectation_maximisation(
-    design: Floats, target: Floats, sides: Floats
-) -> tuple[Floats, float]:
-    ridge = np.diag([0.0, *[1.0] * (design.shape[1] - 1)])
-    solver = np.linalg.solve(design.T @ design + ridge, design.T)
-    censored, expected, variances = sides != 0, target.copy(), np.zeros(1)
-    for _ in range(ROUNDS):
-        coefficients = solver @ expected
-        means = design @ coefficients
-        squares = np.sum((expected - means) ** 2) + variances.sum()
-        deviation = max(float(np.sqrt(squares / len(target))), 1e-3)
-        room = (sides * (target - means))[censored] / deviation
+def _most_likely(design: Floats, target: Floats, sides: Floats) -> tuple[Floats, float]:
+    """Coefficients and deviation. Divided by the deviation, the likelihood has one peak (Olsen)."""
+    censored, terms = sides != 0, np.column_stack([-design, target])
+    exact, beyond = terms[~censored], terms[censored] * sides[censored, None]
+    penalty = np.r_[0.0, np.full(design.shape[1], 0.1)]  # for when few values are exact
+
+    def loss(point: Floats) -> tuple[float, Floats]:
+        errors, room = exact @ point, beyond @ point
         hazard = np.exp(-(room**2) / 2 - log_ndtr(room)) / np.sqrt(2 * np.pi)
-        expected[censored] = means[censored] - sides[censored] * deviation * hazard
-        variances = deviation**2 * (1 - hazard * (room + hazard)).clip(0)
-    return coefficients, deviation
+        value = (errors @ errors + penalty @ point**2) / 2 - log_ndtr(room).sum()
+        slope = errors @ exact + penalty * point - hazard @ beyond
+        slope[-1] -= len(exact) / point[-1]
+        return (value - len(exact) * np.log(point[-1])) / len(terms), slope / len(terms)
+
+    free: list[tuple[float | None, float | None]] = [(None, None)] * design.shape[1]
+    start = np.append(np.zeros(design.shape[1]), 1.0)
+    point = minimize(loss, start, jac=True, bounds=[*free, (1e-3, 1e3)]).x
+    return point[:-1] / point[-1], float(1 / point[-1])

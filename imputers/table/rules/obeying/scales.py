@@ -105,7 +105,7 @@ def _as_angle(column: NumberColumn, values: Floats, period: float) -> AngleColum
         cut -= period  # so that most values read as they do in the table
     line = column.rounded((values - cut) % period + cut)
     return AngleColumn(
-        **vars(column) | _moments(line) | {"low": float(line.min()), "high": float(line.max())},
+        **vars(replace(column, low=float(line.min()), high=float(line.max()))) | _moments(line),
         period=period,
         cut=cut,
         origin=origin,

@@ -1,0 +1,105 @@
+"""Finding what one column can hold, and the scale that suits it."""
+
+from collections.abc import Collection, Hashable, Iterator
+
+import numpy as np
+import pandas as pd
+
+from imputers.explaining.wording import count, listed, number, quoted
+from imputers.table.codecs import Floats
+from imputers.table.rules.columns import CENSORED, Censored, FewValues, LogScale, ZeroOrLarge
+from imputers.table.rules.finding.known import KnownCells
+from imputers.table.rules.formulas import step_of
+
+MOST_VALUES, ROWS_PER_VALUE = 12, 6
+LEAST_ZEROS = 0.05
+LEAST_LOG_SPREAD = 1.3  # then the middle 95% of the values span over two powers of ten
+LEAST_LOG_EXPLAINED = 0.8
+
+
+def find_possible_values(
+    table: KnownCells, skipped: Collection[Hashable]
+) -> Iterator[FewValues | ZeroOrLarge]:
+    for place, (position, sampled) in enumerate(zip(table.numerical, table.distinct, strict=True)):
+        zeros = np.count_nonzero(table.sample[:, place] == 0) > 2 and sampled[0] == 0
+        if (name := table.names[position]) not in skipped and (
+            zeros or len(sampled) <= MOST_VALUES
+        ):
+            counts = pd.Series(table.values(position)).value_counts().sort_index()
+            seen = counts.index.to_numpy(), counts.to_numpy()
+            if rule := _few_values(name, *seen) or _zero_or_large(name, *seen):
+                yield rule
+
+
+def find_censored(table: KnownCells) -> Iterator[Censored]:
+    for marks in table.schema.marks:
+        cells = np.count_nonzero(np.isin(marks.states, CENSORED) & np.isfinite(marks.limits))
+        if cells and table.schema[marks.column].role == "numerical":
+            evidence = (
+                f"{quoted(marks.column)} has {count(int(cells), 'cell')} below or above a limit. "
+                "They stay as written and inform the fit, so other fills may lie beyond it too."
+            )
+            yield Censored(column=marks.column, evidence=evidence)
+
+
+def find_log_scales(table: KnownCells) -> Iterator[LogScale]:
+    """Heavy tails that go together.
+
+    A mean of logarithms falls short of the mean by as much as is left unexplained, so a column
+    that nothing predicts keeps its own scale.
+    """
+    sample = table.sample
+    positive = [p for p, own in enumerate(table.distinct) if own[0] > 0 and len(own) >= 15]
+    logs = pd.DataFrame(np.log(sample[:, positive]), columns=positive)
+    heavy = [place for place in positive if np.nanstd(logs[place]) >= LEAST_LOG_SPREAD]
+    heavy = [p for p in heavy if np.nanmean(sample[:, p]) > 2 * np.nanmedian(sample[:, p])]
+    if not heavy:
+        return
+    others = pd.DataFrame(sample)
+    others[heavy] = logs[heavy]
+    explained = (
+        others.iloc[:: len(others) // 500 + 1].corr(min_periods=15).fillna(0).to_numpy() ** 2
+    )
+    np.fill_diagonal(explained, 0)
+    for place in heavy:
+        if explained[place].max() >= LEAST_LOG_EXPLAINED:
+            values = table.values(table.numerical[place])
+            partner = table.name(int(explained[place].argmax()))
+            evidence = (
+                f"{quoted(table.name(place))} runs from {number(np.nanmin(values))} to "
+                f"{number(np.nanmax(values))}, and its logarithm follows "
+                f"{quoted(partner)}, so it is fitted on that scale."
+            )
+            yield LogScale(column=table.name(place), evidence=evidence)
+
+
+def _few_values(name: Hashable, values: Floats, counts: np.ndarray) -> FewValues | None:
+    rows, step = int(counts.sum()), step_of(values)
+    # A value seen once suggests others that were not seen at all.
+    if (
+        not 1 < len(values) <= min(MOST_VALUES, rows / ROWS_PER_VALUE)
+        or np.sum(counts == 1) > rows // 500
+    ):
+        return None
+    between = (values[-1] - values[0]) / step + 1 - len(values) if step else np.inf
+    if between < 0.5 or (between < len(values) and counts.min() < 8):
+        return None
+    evidence = (
+        f"{quoted(name)} takes only {len(values)} values in {count(rows, 'row')} "
+        f"({listed([number(value, 6) for value in values], most=6)}), so its fills do too."
+    )
+    return FewValues(column=name, values=tuple(values.tolist()), evidence=evidence)
+
+
+def _zero_or_large(name: Hashable, values: Floats, counts: np.ndarray) -> ZeroOrLarge | None:
+    if len(values) < 8 or values[0] != 0 or counts[0] < LEAST_ZEROS * counts.sum():
+        return None
+    least = float(values[1])
+    # Were small values possible, some of these would lie below the smallest.
+    if least < 4 * step_of(values) or np.count_nonzero(values[1:] <= 3 * least) < 7:
+        return None
+    evidence = (
+        f"{quoted(name)} is 0 in {count(int(counts[0]), 'row')} and at least {number(least, 6)} in "
+        f"the other {counts[1:].sum():,}, so no fill lies between the two."
+    )
+    return ZeroOrLarge(column=name, least=least, evidence=evidence)

@@ -1,0 +1,220 @@
+"""Finding sums, shares, products and powers, and spelling each as its owner would."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import chain
+
+import numpy as np
+
+from imputers.table.codecs import Floats
+from imputers.table.rules.expressions import quoted
+from imputers.table.rules.finding.known import KnownCells, allowed_exceptions, in_rows
+from imputers.table.rules.finding.relations import (
+    MOST_MISSES,
+    WINDOW,
+    Relation,
+    Search,
+    runs_that_add_up,
+)
+from imputers.table.rules.formulas import NOISE, Formula, rounding_errors
+
+EXCEPTIONS = 0.03
+DIGITS = (1, 2, 3, 4, 6, 8, 12)
+FEWEST_ROWS = 6  # that differ from each other
+# How many times the rounding a plain sum's spread must be, and each term's own part in a product
+# or a weighted sum. A good regression on coarse columns is within their rounding too.
+FINENESS_OF_SUM, FINENESS_OF_PRODUCT, FINENESS_OF_WEIGHTS = 6, 4, 12
+
+
+@dataclass(frozen=True)
+class _Spelling:
+    """One column as a weighted sum of the others, or as a product of their powers."""
+
+    subject: int  # among the relation's columns
+    weights: Floats  # 0 for the subject
+    constant: float
+    exact: bool
+
+
+def find_equations(table: KnownCells) -> Iterator[Formula]:
+    found: list[set[int]] = []
+    varying = np.array([place for place, own in enumerate(table.distinct) if len(own) > 1], np.intp)
+    for logs in (False, True):
+        for start in range(0, len(varying), WINDOW):
+            for rule, places in _in_window(table, varying[start : start + WINDOW], logs):
+                # Twice as much is both a sum and a product.
+                if not any(places <= earlier for earlier in found):
+                    found.append(places)
+                    yield rule
+
+
+def _in_window(
+    table: KnownCells, places: np.ndarray, logs: bool
+) -> Iterator[tuple[Formula, set[int]]]:
+    if logs:
+        positive = np.count_nonzero(table.sample[:, places] > 0, axis=0) >= 2 * FEWEST_ROWS
+        places = places[positive & np.array([len(table.distinct[place]) > 2 for place in places])]
+    if len(places) < 2 or len(table.sample) < FEWEST_ROWS:
+        return
+    values = table.sample[:, places]
+    errors = rounding_errors(values, table.steps[places]) + NOISE * np.abs(values)
+    if logs:
+        values = np.where(values > 0, values, np.nan)
+        values, errors = np.log(values), errors / values
+    search, misses = Search(values, errors), 0
+    covered: set[int] = set()
+    runs = () if logs else runs_that_add_up(values, errors)
+    fitted = (search.relation_of(target) for target in search.targets() if target not in covered)
+    for relation in chain(runs, fitted):
+        rule = None
+        if relation and not covered.issuperset(own := relation.places.tolist()):
+            rule = _as_rule(table, relation, places[own], values[:, own], errors[:, own], logs)
+        if rule:
+            covered.update(own)
+            yield rule, set(places[own].tolist())
+        if (misses := 0 if rule or relation else misses + 1) > MOST_MISSES:
+            return
+
+
+def _as_rule(
+    table: KnownCells,
+    relation: Relation,
+    places: np.ndarray,
+    values: Floats,
+    errors: Floats,
+    logs: bool,
+) -> Formula | None:
+    complete = ~np.isnan(values).any(axis=1)
+    values, errors = values[complete], errors[complete]
+    binary = all(len(table.distinct[place]) == 2 for place in places)  # a one-hot group
+    if binary or len(np.unique(values, axis=0)) < FEWEST_ROWS:
+        return None
+    for digits in DIGITS:
+        spellings = [
+            spelling
+            for subject in range(len(places))
+            for weights in _rounded(relation.weights, subject, digits, logs)
+            if (spelling := _tested(subject, weights, values, errors, logs))
+        ]
+        if spellings:
+            break
+    else:
+        return None
+    best = min(spellings, key=lambda spelling: _awkwardness(spelling, logs))
+    names = tuple(table.name(place) for place in places)
+    spelt = (_product if logs else _sum)(best, [quoted(name) for name in names])
+    for exact in (True, False) if best.exact else (False,):
+        rule, rows = Formula(formula=spelt, names=names, exact=exact), table.rows_with(names)
+        broken = int(rule.broken(table.frame, table.cells).sum())
+        if broken <= allowed_exceptions(rows, EXCEPTIONS):
+            how = "" if exact else ", to the columns' rounding,"
+            evidence = f"{spelt} holds{how} in {in_rows(rows, broken)} that have these columns."
+            return replace(rule, evidence=evidence)
+    return None
+
+
+def _rounded(weights: Floats, subject: int, digits: int, logs: bool) -> Iterator[Floats]:
+    """The other columns' weights, as the simple numbers that they may stand for."""
+    others = np.arange(len(weights)) != subject
+    weights = np.where(others, -weights / weights[subject], 0)
+    guesses = [np.array([_significant(weight, digits) for weight in weights])]
+    if digits == 1:
+        simple = np.rint(2 * weights) / 2 if logs else others / others.sum()
+        guesses = [np.rint(weights), simple, *guesses[logs:]]
+    for place, guess in enumerate(guesses):
+        fresh = not any(np.array_equal(guess, earlier) for earlier in guesses[:place])
+        if fresh and np.allclose(guess, weights, rtol=0.1, atol=0):
+            yield guess
+
+
+def _tested(
+    subject: int, weights: Floats, values: Floats, errors: Floats, logs: bool
+) -> _Spelling | None:
+    """With the simplest constant that leaves no more than rounding, if there is one."""
+    left, own = values[:, subject] - values @ weights, errors[:, subject]
+    sizes = np.abs(weights) + (np.arange(len(weights)) == subject)
+    slack, usual = errors @ sizes, np.sqrt(errors**2 @ sizes**2 / 3)
+    allowed, spread = allowed_exceptions(len(values), EXCEPTIONS), values[:, subject].std()
+    middle = float(np.median(left))
+    if np.count_nonzero(np.abs(left - middle) > 2 * slack) > allowed or (
+        logs and abs(middle) > 600
+    ):
+        return None
+    middle = float(
+        np.average(
+            left, weights=(np.abs(left - middle) <= 2 * slack) / (slack / slack.max() + 1e-9) ** 2
+        )
+    )
+    coarsest = _coarsest(subject, weights, values, logs)
+    shown = np.exp(middle) if logs else middle
+    for constant in (float(logs), *(_significant(shown, each) for each in DIGITS)):
+        off = np.abs(left - (np.log(constant) if logs else constant))
+        holding = off <= slack * (1 + 1e-6)
+        if np.count_nonzero(~holding) > allowed:
+            continue
+        exact = (
+            np.count_nonzero(off > own * (1 + 1e-6)) <= np.count_nonzero(~holding) + allowed // 3
+        )
+        if exact and np.count_nonzero(off > 1e-9 * spread) <= allowed:
+            return _Spelling(subject, weights, constant, True)
+        if exact and np.median(own) / np.sqrt(3) <= coarsest:
+            return _Spelling(subject, weights, constant, True)
+        by_rounding = np.mean((off / usual)[holding] ** 2) <= 1.3 + 3 / np.sqrt(len(values))
+        if by_rounding and np.median(usual) <= coarsest and len(values) >= 2 * FEWEST_ROWS:
+            return _Spelling(subject, weights, constant, bool(exact))
+    return None
+
+
+def _coarsest(subject: int, weights: Floats, values: Floats, logs: bool) -> float:
+    """The most rounding under which the formula still says more than a regression would."""
+    used = weights[weights != 0]
+    if not logs and (np.all(np.abs(used) == 1) or np.all(used == 1 / len(used))):
+        return float(values[:, subject].std() / FINENESS_OF_SUM)
+    terms = values[:, weights != 0] * used
+    own_parts = np.diag(np.linalg.pinv(np.atleast_2d(np.cov(terms.T)))) ** -0.5
+    simple = logs and np.all(2 * used % 1 == 0)
+    return float(own_parts.min() / (FINENESS_OF_PRODUCT if simple else FINENESS_OF_WEIGHTS))
+
+
+def _awkwardness(spelling: _Spelling, logs: bool) -> tuple[float, ...]:
+    """Totals are sums of their parts, and derived columns stand to the right."""
+    negative = np.count_nonzero(spelling.weights < 0)
+    if logs:
+        roots, plain = np.any(spelling.weights % 1), not negative and spelling.constant == 1
+        return not plain, not spelling.exact, bool(roots), -spelling.subject
+    return bool(negative), not spelling.exact, -spelling.subject
+
+
+def _sum(spelling: _Spelling, names: list[str]) -> str:
+    subject, weights = names[spelling.subject], spelling.weights
+    terms = [(weight, name) for weight, name in zip(weights, names, strict=True) if weight]
+    if all(weight == -1 for weight, _ in terms):
+        return f"{' + '.join(names)} = {spelling.constant:.12g}"
+    parts = [
+        ("+ " if weight > 0 else "- ")
+        + (name if abs(weight) == 1 else f"{abs(weight):.12g} * {name}")
+        for weight, name in sorted(terms, key=lambda term: term[0] < 0)
+    ]
+    if len(terms) > 1 and all(weight == 1 / len(terms) for weight, _ in terms):
+        parts = [f"({' + '.join(name for _, name in terms)}) / {len(terms)}"]
+    if spelling.constant:
+        parts.append(f"{'+' if spelling.constant > 0 else '-'} {abs(spelling.constant):.12g}")
+    return f"{subject} = {' '.join(parts).removeprefix('+ ')}"
+
+
+def _product(spelling: _Spelling, names: list[str]) -> str:
+    above, below = (
+        [
+            name if power == 1 else f"{name}^{power:.12g}"
+            for power, name in zip(sign * spelling.weights, names, strict=True)
+            if power > 0
+        ]
+        for sign in (1, -1)
+    )
+    if spelling.constant != 1 or not above:
+        above.insert(0, f"{spelling.constant:.12g}")
+    return f"{names[spelling.subject]} = {' / '.join([' * '.join(above), *below])}"
+
+
+def _significant(value: float, digits: int) -> float:
+    return float(f"{value:.{digits}g}")

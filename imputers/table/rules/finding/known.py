@@ -1,0 +1,74 @@
+"""A table's known cells, as the searches for rules read them."""
+
+from collections.abc import Hashable
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from imputers.explaining.wording import count
+from imputers.table.codecs import Floats
+from imputers.table.frames import as_floats
+from imputers.table.rules.formulas import step_of
+from imputers.table.schema import Schema
+
+FEWEST_SAMPLED = 2_000
+
+
+class KnownCells:
+    """Rules are looked for in a sample of the rows, and then tested on all."""
+
+    def __init__(self, frame: pd.DataFrame, schema: Schema) -> None:
+        self.frame, self.schema, self.cells = frame, schema, schema.cells(frame)
+        self.known, self.names = self.cells.known, schema.names
+        # Enough for a key that occurs just twice to meet its twin a few dozen times.
+        size = max(FEWEST_SAMPLED, int(8 * np.sqrt(len(frame))))
+        self.rows = np.arange(len(frame))
+        if len(frame) > size:
+            self.rows = np.sort(np.random.default_rng(0).choice(len(frame), size, replace=False))
+        self.numerical = [
+            position
+            for position, about in enumerate(schema.columns)
+            if about.used and about.kind == "number" and self.known[self.rows, position].any()
+        ]
+
+    def values(self, position: int) -> Floats:
+        """A whole column of numbers, with NaN where it is not known."""
+        return np.where(self.known[:, position], as_floats(self.frame.iloc[:, position]), np.nan)
+
+    @cached_property
+    def sample(self) -> Floats:
+        """The sampled rows × the `numerical` columns."""
+        part = self.frame.iloc[self.rows, self.numerical]
+        values = part.to_numpy(dtype=np.float64, na_value=np.nan)
+        return np.where(self.known[self.rows][:, self.numerical], values, np.nan)
+
+    @cached_property
+    def steps(self) -> Floats:
+        return np.array([step_of(column) for column in self.sample.T])
+
+    @cached_property
+    def distinct(self) -> list[Floats]:
+        """The sample's distinct values, for each `numerical` column."""
+        return [np.unique(column[~np.isnan(column)]) for column in self.sample.T]
+
+    def name(self, place: int) -> Hashable:
+        """The name of the column at a place in the sample."""
+        return self.names[self.numerical[place]]
+
+    def rows_with(self, names: tuple[Hashable, ...]) -> int:
+        """How many rows have all these columns."""
+        return int(self.known[:, [self.names.index(name) for name in names]].all(axis=1).sum())
+
+
+def allowed_exceptions(rows: int, share: float) -> int:
+    """A typo or two don't undo a rule, once there are rows enough to tell."""
+    return int(max(share * rows, share * rows >= 0.5))
+
+
+def in_rows(rows: int, broken: int) -> str:
+    """
+    >>> in_rows(1200, 0), in_rows(1200, 2)
+    ('all 1,200 rows', 'all but 2 of the 1,200 rows')
+    """
+    return f"all {f'but {broken:,} of the ' if broken else ''}{count(rows, 'row')}"
