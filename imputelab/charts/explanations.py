@@ -79,7 +79,12 @@ def waterfall(why: Explanation) -> go.Figure:
     reached = np.array([first.amount, *ends])
     margin = 0.5 * (np.ptp(reached) or 1.0)
     figure.update_xaxes(range=[reached.min() - margin, reached.max() + margin / 5])
-    labels = [first.label, *(term.label for term in steps), "filled value"]
+    named = [str(term.label) for term in (first, *steps)]
+    # The sentence above the chart spells the rule out.
+    labels = [
+        *("the rule" if why.rule and why.rule in name else name for name in named),
+        "filled value",
+    ]
     return _bars_down(figure, labels, text(why.column))
 
 

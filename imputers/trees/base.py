@@ -24,7 +24,7 @@ from imputers.results import Fill
 from imputers.table.codecs import Floats, NumberColumn
 from imputers.table.encoding import Encoded
 from imputers.trees.account import account_for
-from imputers.trees.describe import view_of
+from imputers.trees.describe import as_tested, view_of
 from imputers.trees.segmenter import MOST_RELATED, Segmenter, as_values
 
 MOST_TESTED_CELLS = 100_000_000  # rows × columns tested, over a tree for each column
@@ -186,11 +186,12 @@ class TreeImputer(Imputer):
             raise InputError(f"{self.card.label} grew no tree ({self._without_trees()}).")
         part, cells, guessed = frame.iloc[self.rows_].set_axis(self.rows_), {}, {}
         for index, column in sorted(enumerate(self.encoding_.columns), key=lambda c: c[1].position):
-            own = part.iloc[:, column.position]
+            own, values = part.iloc[:, column.position], segmenter.rows.column(index)
             guessed[column.name] = gaps = segmenter.unknown[:, index] | own.isna().to_numpy()
-            values = segmenter.rows.column(index)[gaps]
-            values = column.decode(values) if isinstance(column, NumberColumn) else values
-            cells[column.name] = column.fill(own, np.flatnonzero(gaps), values)
+            if isinstance(column, NumberColumn):
+                cells[column.name] = as_tested(column, own, values)
+            else:
+                cells[column.name] = column.fill(own, np.flatnonzero(gaps), values[gaps])
         return pd.DataFrame(cells).sort_index(), pd.DataFrame(guessed, self.rows_).sort_index()
 
     def tree(self, column: Hashable) -> TreeView:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from imputers.c45.grow import PARENT, START, TEST
+from imputers.c45.grow import APART, PARENT, START, TEST
 from imputers.c45.tree import Tree
 from imputers.explaining.phrases import spell, useful_decimals
 from imputers.explaining.tree_view import Branch, TreeNode, TreeView
@@ -61,6 +61,14 @@ def branches_of(tree: Tree, node: int, encoding: Encoding, numbers: Floats) -> l
         return [Branch(column.name, "=", str(label)) for label in column.labels]
     limit = _threshold(column, tree.thresholds[node], numbers[:, index])
     return [Branch(column.name, "≤", limit), Branch(column.name, ">", limit)]
+
+
+def as_tested(column: NumberColumn, own: pd.Series, scaled: Floats) -> pd.Series:
+    """A column as its thresholds speak of it: with first guesses, and angles on one line."""
+    given, tested = column.read(own), column.to_units(scaled)
+    tested = tested.round(max(useful_decimals(column) + 5, column.decimals or 0))
+    same = np.abs(given - tested) <= APART * column.unit_at(tested)
+    return pd.Series(np.where(same, given, tested + 0.0), own.index)
 
 
 def _threshold(column: NumberColumn, threshold: float, training: Floats) -> str:

@@ -38,7 +38,7 @@ def in_brief(why: Explanation, row: int, truth: Any, ordering: Ordering | None =
             title = "Distance from the row to the centroid, in standard deviations"
             figure = explanations.cluster_bars(why.clusters, why.clusters.distances, title)
             display.chart(figure, "distances")
-        elif why.votes:
+        elif len(why.votes) > 1:
             display.chart(explanations.votes(why), "votes")
         elif any(term.label != ROUNDING for term in why.terms[1:]):
             display.chart(explanations.waterfall(why), "waterfall")

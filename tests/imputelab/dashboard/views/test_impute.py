@@ -1,6 +1,7 @@
 import io
 import re
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from imputelab.dashboard.views.impute.takeaway import EXPERIMENT
+from imputers.table.rules import parse_rule
 from tests.imputelab.dashboard.visiting import Visit
 from tests.tables import related, with_gaps
 
@@ -66,6 +68,17 @@ def test_a_column_that_nobody_ignored_is_not_called_so():
     text = Visit().upload(MINE.assign(name=names)).open("Impute").text
     assert "3 cells in “name”" in text
     assert "ignored" not in text
+
+
+def test_a_computed_cell_is_explained_by_its_rule():
+    rent, food = np.random.default_rng(0).integers(100, 900, (2, 80))
+    table = pd.DataFrame({"rent": rent, "food": food, "total": rent + food}, dtype="Int64")
+    table.loc[4, "total"] = None
+    visit, rule = Visit().upload(table), parse_rule("total = rent + food", table.columns)
+    visit.space.use_schema(replace(visit.space.table.schema, findings=(rule,)))
+    text = visit.open("Impute").text
+    assert f"Row 5: total is filled with {rent[4] + food[4]:,}." in text
+    assert "by the rule: total = rent + food" in text
 
 
 def test_ordered_categories_are_charted_in_their_order():

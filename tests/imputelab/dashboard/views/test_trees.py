@@ -33,6 +33,19 @@ def following(rule, table):
 )
 def test_every_rule_can_be_recounted_from_the_download(sample, method, column):
     visit = Visit(sample).tab("Trees", "Rules", method=method, tree=column)
+    recount(visit, column)
+
+
+def test_rules_can_be_recounted_with_angles_and_computed_cells():
+    rng = np.random.default_rng(0)
+    wind, (a, b) = rng.normal(0, 40, 300).round(), rng.uniform(1, 9, (2, 300)).round(1)
+    table = pd.DataFrame({"wind": wind % 360, "a": a, "b": b, "area": (a * b).round(1)})
+    visit = Visit().upload(table.assign(heat=(wind / 20 + a + b * b / 9).round(1)))
+    visit.space.use_schema(visit.space.table.schema.with_column("wind", kind="angle", period=360))
+    recount(visit.tab("Trees", "Rules", hide=True, tree="heat"), "heat")
+
+
+def recount(visit, column):
     rules, table = visit.table("rules.csv"), visit.table("trees grew on")
     assert rules["Rows"].is_monotonic_decreasing
     assert rules["Rows"].sum() == len(table)
@@ -40,7 +53,7 @@ def test_every_rule_can_be_recounted_from_the_download(sample, method, column):
         cells = following(rule, table)[column]
         assert len(cells) == rows, rule
         if cells.dtype.kind in "if":
-            ends = [float(end) for end in label.split(" to ")]
+            ends = [float(end) for end in label.lstrip("'").split(" to ")]
             assert cells.between(ends[0], ends[-1]).sum() == in_class
         else:
             assert (cells == label).sum() == in_class
