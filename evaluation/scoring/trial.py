@@ -34,7 +34,7 @@ class Trial:
         if not self.scores:
             return f"{label} filled {filled:,} cells. None was hidden, so none can be scored."
         cells, skill = f"{self.by_column['cells'].sum():,} hidden cells", self.scores["skill"]
-        if isinstance(self.imputer, Mean):
+        if self.imputer.card is Mean.card:
             return f"The mean is the baseline: other methods are held against it on these {cells}."
         if np.isnan(skill):
             return f"The {cells} don't vary, so {label} cannot be told from the plain mean."

@@ -105,7 +105,10 @@ def compare(
     methods: Annotated[list[str] | None, Option(help='As in edi,emi,"ci(k=3)".')] = None,
     ratios: Annotated[list[str] | None, Option(help="As in 0.05,0.1 or 5%,10%.")] = None,
     patterns: Annotated[
-        list[str] | None, Option(help="simple, medium, complex, blended or free.")
+        list[str] | None,
+        Option(
+            help="simple, medium, complex, blended, free, runs, outage, dropout or whole_group."
+        ),
     ] = None,
     models: Annotated[list[str] | None, Option(help="overall or ud.")] = None,
     mechanisms: Annotated[list[str] | None, Option(help="mcar, mar or mnar.")] = None,
@@ -127,7 +130,15 @@ def compare(
     from imputelab.cli import compare
 
     design = compare.DesignOptions(
-        methods, ratios, patterns, models, mechanisms, preset, repeats, seed, target
+        methods=methods,
+        ratios=ratios,
+        patterns=patterns,
+        models=models,
+        mechanisms=mechanisms,
+        preset=preset,
+        repeats=repeats,
+        seed=seed,
+        target=target,
     )
     compare.run(file, reading, design, table, metric, output, save, workers, scheduler)
 

@@ -51,18 +51,16 @@ class DesignOptions:
     seed: int | None
     target: str | None
 
-    def design(self, name: str, table: TableFile) -> Design:
+    def design(self, table: TableFile) -> Design:
         if self.preset not in (None, *PRESETS):
             raise InputError(
                 f"There is no preset {self.preset!r}. Choose from: {', '.join(PRESETS)}."
             )
-        preset, sample, schema = PRESETS.get(self.preset or ""), sample_named(name), table.schema
+        preset, schema = PRESETS.get(self.preset or ""), table.schema
         axes: dict[str, Any] = {
             "ratios": [_ratio(text) for text in _items(self.ratios)],
             **{axis: _items(getattr(self, axis)) for axis in ("patterns", "models", "mechanisms")},
         }
-        if sample and sample.target in schema.names and schema[sample.target].used:
-            schema = schema.overruled(target=schema.target or sample.target)
         usual = preset.methods if preset else default_methods(schema).names
         return Design(
             schema_with(table.frame, schema, ignore=None, target=self.target),
@@ -100,7 +98,7 @@ def run(
         table, design = _read_for(saved, name)
     else:
         name, table = file, table_of(file, reading)
-        design = options.design(name, table)
+        design = options.design(table)
     if output:
         check_destination(output, path_of(name))
     journal = output and output.with_name(f"{output.name}.journal")
