@@ -114,5 +114,14 @@ _ALL = (
         target="continent",
         ordered=True,
     ),
+    Sample(
+        "nhanes",
+        "NHANES",
+        "Health of 600 US adults. Some questions were put only to some of them, so many blanks "
+        "are no gaps; and the body mass index follows from weight and height.",
+        "US National Center for Health Statistics (public domain), through R. Pruim's R package "
+        "NHANES.",
+        target="diabetes",
+    ),
 )
 SAMPLES = {sample.name: sample for sample in _ALL}

@@ -11,6 +11,7 @@ from imputelab.files import TableFile, filled_bytes
 from imputelab.workflows.interval_columns import interval_columns
 from imputers import Imputation, Imputer, InputError, Schema, progress
 from imputers.explaining.wording import count
+from imputers.table.exclusions.far_out import FarOut
 from imputers.table.schema import OUTCOME
 
 
@@ -33,12 +34,13 @@ class FilledFile:
 
     @property
     def notes(self) -> list[str]:
-        """Each fallback taken, and the cells left for each reason."""
+        """Each fallback taken, the values not trusted, and the cells left for each reason."""
         fallbacks = (
             f"Fallback for {count(cells, 'cell')} ({cause})."
             for cause, cells in self.imputation.fallbacks.items()
         )
-        return [*fallbacks, *(group.sentence for group in self.imputation.account.left)]
+        unused = (found.evidence for found in self.file.schema.active(FarOut) if found.evidence)
+        return [*fallbacks, *unused, *(group.sentence for group in self.imputation.account.left)]
 
     @property
     def summary(self) -> str:

@@ -1,7 +1,6 @@
 import io
 import json
 import re
-import shlex
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +9,6 @@ import pytest
 
 from evaluation import compare
 from imputelab.cli import compare as compare_command
-from imputelab.cli.arguments import main
 from imputelab.files import ReadSettings, read_table
 from imputelab.samples import SAMPLES
 from imputelab.workflows.recipes import Recipe
@@ -23,15 +21,6 @@ from tests.tables import related, with_gaps
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("messy.csv").write_bytes(messy.european())
-
-
-@pytest.fixture
-def run(capsys):
-    def run(line, status=0):
-        assert main(shlex.split(line)) == status, capsys.readouterr().err
-        return capsys.readouterr()
-
-    return run
 
 
 def test_impute_keeps_the_form_and_defaults_to_mosaic(run):

@@ -85,7 +85,7 @@ def test_a_change_of_schema_makes_results_stale_and_rehides(space):
     assert space.table.own_gaps == 0
     assert space.gaps.mask["mpg"].any()
     assert not space.gaps.mask["weight"].any()
-    space.use_schema(space.table.as_inferred().schema)
+    space.use_schema(space.table.file.schema)
     assert space.key_for("fill", 0) == before
 
 

@@ -1,0 +1,56 @@
+import pytest
+
+from imputers import CellState
+from tests.imputelab.dashboard.visiting import Visit
+
+
+@pytest.fixture
+def visit():
+    return Visit("nhanes").open("Data")
+
+
+def test_a_plain_table_shows_no_findings():
+    assert "What was found" not in [tab.label for tab in Visit("iris").open("Data").app.tabs]
+
+
+def test_a_finding_is_switched_off_and_on(visit):
+    def switch():
+        return next(t for t in visit.app.toggle if "“pregnancies” is blank in all" in t.label)
+
+    men, gaps = (visit.space.table.frame.sex == "male").sum(), visit.space.table.own_gaps
+    assert f"{men} cells" in visit.text
+    switch().set_value(False)
+    assert visit.set().space.table.own_gaps == gaps + men
+    switch().set_value(True)
+    assert not visit.set().space.table.is_overruled
+
+
+def test_a_stated_rule_lists_the_rows_that_break_it(visit):
+    visit.set(data_tab="Schema").app.text_input("schema_rule").set_value("age <= 79")
+    visit.set().set(data_tab="What was found")
+    assert f"{(visit.space.table.frame.age > 79).sum()} rows break it" in visit.text
+
+
+def test_a_bad_rule_or_bound_is_refused(visit):
+    visit.set(data_tab="Schema", schema_column="age")
+    visit.app.text_input("schema_rule").set_value("age = __import__('os')")
+    assert visit.set().app.error
+    visit.app.number_input("schema_low").set_value(50)
+    visit.set().app.number_input("schema_high").set_value(10)
+    assert "lies above its upper bound" in visit.set().text
+    assert (visit.space.table.schema["age"].low, visit.space.table.schema["age"].high) == (50, None)
+
+
+def test_a_column_is_left_and_the_change_undone(visit):
+    visit.set(data_tab="Schema", schema_column="cholesterol")
+    visit.app.toggle("schema_filled").set_value(False)
+    counts = visit.set().space.table.cells.counts().loc["cholesterol"]
+    assert counts[CellState.GAP] == 0 < counts[CellState.COLUMN_LEFT]
+    assert not visit.press("Back to what was inferred").space.table.is_overruled
+
+
+def test_an_order_is_set_once_every_label_is_placed(visit):
+    visit.set(data_tab="Schema", schema_column="diabetes").app.multiselect[0].set_value(["Yes"])
+    assert "Choose 1 more label" in visit.set().text
+    visit.app.multiselect[0].set_value(["Yes", "No"])
+    assert visit.set().space.table.schema["diabetes"].order == ("Yes", "No")
