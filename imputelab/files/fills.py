@@ -1,6 +1,7 @@
 """The cells to write into a file, and the columns to add to it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -22,9 +23,10 @@ class Fills:
         cls,
         table: TableFile,
         filled: pd.DataFrame,
-        cells: pd.DataFrame | None,
-        mark: bool,
-        extra: pd.DataFrame | None,
+        *,
+        cells: pd.DataFrame | None = None,
+        mark: bool = False,
+        extra: pd.DataFrame | None = None,
     ) -> Self:
         frame = table.frame
         for other in (filled, cells):
@@ -32,10 +34,10 @@ class Fills:
                 raise InputError("The filled table must have the rows and columns of the file.")
         if extra is not None and len(extra) != len(frame):
             raise InputError("Further columns must have one row for each of the file's records.")
-        where = frame.isna().to_numpy()
+        where = _open_cells(table)
         if cells is not None:
-            where = where | cells.to_numpy(dtype=np.bool_)
-        where = where & ~table.kept.to_numpy() & filled.notna().to_numpy()
+            where |= cells.to_numpy(dtype=np.bool_)
+        where &= filled.notna().to_numpy()
         marked = np.flatnonzero(where.any(axis=0)).tolist() if mark else []
         new = [
             (f"{frame.columns[at]}_filled", pd.Series(where[:, at], dtype="int8")) for at in marked
@@ -51,6 +53,25 @@ class Fills:
             filled.reset_index(drop=True), where, pd.DataFrame(added, frame.index, copy=False)
         )
 
+    @cached_property
+    def columns(self) -> list[int]:
+        """The places of the columns that have fills."""
+        return np.flatnonzero(self.where.any(axis=0)).tolist()
+
     def column(self, index: int, rows: slice = slice(None)) -> pd.Series:
         """The fills of one column, indexed by record."""
         return self.values.iloc[rows, index][self.where[rows, index]]
+
+
+def _open_cells(table: TableFile) -> Flags:
+    """The schema's gaps, and any other cell in which a fill would destroy nothing.
+
+    Whether to fill a blank was the imputer's to decide: one without a schema fills them all.
+    """
+    frame, schema = table.frame, table.schema
+    is_open = frame.isna().to_numpy(copy=True)
+    gaps = schema.cells(frame).gaps if schema.marks else is_open
+    for marks in schema.marks:
+        rows, place = marks.locate(frame)[0], schema.names.index(marks.column)
+        is_open[rows, place] = gaps[rows, place]
+    return is_open

@@ -10,11 +10,11 @@ MB = 1_000_000
 @dataclass(frozen=True)
 class Limits:
     bytes: int = 500 * MB
-    unpacked_bytes: int = 1500 * MB  # of a workbook or a Parquet file
+    unpacked_bytes: int = 1500 * MB  # of a file that is compressed
     rows: int = 2_000_000
     columns: int = 2_000
     cells: int = 100_000_000
-    sheet_cells: int = 30_000_000  # from A1 to the furthest value, since empty ones take room too
+    sheet_cells: int = 30_000_000  # empty ones among them take room too
 
     def check_bytes(self, size: int) -> None:
         if size > self.bytes:
@@ -40,8 +40,9 @@ class Limits:
                     f"The table has more than the limit of {limit:,} {unit}; split it."
                 )
 
-    def check_sheet(self, name: str, rows: int, columns: int) -> None:
-        if columns > self.columns or rows * columns > self.sheet_cells:
+    def check_sheet(self, name: str, rows: int, columns: int, cells: int | None = None) -> None:
+        """`cells` is given if fewer are loaded than lie between A1 and the furthest value."""
+        if columns > self.columns or (cells or rows * columns) > self.sheet_cells:
             raise InputError(
                 f"Sheet {name!r} reaches to row {rows:,} and column {columns:,}, past the limit of "
                 f"{self.columns:,} columns and {self.sheet_cells:,} cells; delete stray cells far "

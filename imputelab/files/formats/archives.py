@@ -2,17 +2,17 @@
 
 import gzip
 import io
+import re
 import zlib
 from pathlib import PurePosixPath
 from typing import IO
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
 
 from imputelab.files.limits import LIMITS, MB
 from imputelab.files.settings import listed
 from imputers.errors import InputError
 
-ARCHIVE_SUFFIXES = (".gz", ".zip")
-
+_SUFFIXES = (".gz", ".zip")
 _WORKBOOK_PARTS = {"[Content_Types].xml", "content.xml"}
 _COMPANIONS = ("readme", "licence", "license", "index")
 _COMPANION_SUFFIXES = (".md", ".pdf", ".doc", ".docx", ".rtf", ".htm", ".html", ".names")
@@ -30,11 +30,42 @@ def unpacked(data: bytes, name: str) -> tuple[bytes, str]:
             return _within_limit(gzip.GzipFile(fileobj=io.BytesIO(data))), stem
         if data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
             archive = ZipFile(io.BytesIO(data))
-            if not _WORKBOOK_PARTS & set(archive.namelist()):
+            if not _WORKBOOK_PARTS & {name.lstrip("/\\") for name in archive.namelist()}:
                 return _only_table(archive)
     except (BadZipFile, OSError, EOFError, zlib.error, NotImplementedError, UnicodeError):
         raise InputError("The file is damaged or cut short; save or download it again.") from None
     return data, name
+
+
+def packed(data: bytes, packing: str, name: str) -> bytes:
+    """In gzip, in a zip under this name, or as it is. One table gives one file, whenever made."""
+    if packing != ".zip":
+        return gzip.compress(data, compresslevel=6, mtime=0) if packing else data
+    output = io.BytesIO()
+    with ZipFile(output, "w") as archive:
+        archive.writestr(ZipInfo(name), data, ZIP_DEFLATED)
+    return output.getvalue()
+
+
+def split_name(name: str) -> tuple[str, str]:
+    """A file's stem, and its suffix with that of any packing.
+
+    >>> split_name("wave.2.csv.gz"), split_name("wave.2.zip"), split_name("wave.sav")
+    (('wave.2', '.csv.gz'), ('wave.2', '.zip'), ('wave', '.sav'))
+    """
+    found = re.search(r"(?i)(?<=.)(?:(?:\.[a-z]\w{1,7})?\.(?:gz|zip)|\.[^.]+)$", name)
+    return (name[: found.start()], found[0]) if found else (name, "")
+
+
+def split_suffix(suffix: str) -> tuple[str, str]:
+    """The format's suffix and the packing's, either of which may be empty.
+
+    >>> split_suffix(".CSV.gz"), split_suffix("xlsx"), split_suffix(".zip")
+    (('.csv', '.gz'), ('.xlsx', ''), ('', '.zip'))
+    """
+    suffix = suffix and "." + suffix.lower().removeprefix(".")
+    packing = next(filter(suffix.endswith, _SUFFIXES), "")
+    return suffix.removesuffix(packing), packing
 
 
 def _only_table(archive: ZipFile) -> tuple[bytes, str]:

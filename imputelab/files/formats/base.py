@@ -2,8 +2,12 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
 
 from imputelab.files.fills import Fills
+from imputelab.files.formats.export import Export
 from imputelab.files.formats.grid import Grid
 from imputelab.files.settings import Guesses, ReadSettings
 from imputelab.files.table import TableFile
@@ -21,7 +25,10 @@ class Contents:
     notes: tuple[str, ...] = ()
     declared: Mapping[int, ColumnSchema] = field(default_factory=dict)  # kind, and any order
     descriptions: Mapping[int, str] = field(default_factory=dict)
-    missing: Mapping[int, tuple[str, ...]] = field(default_factory=dict)  # texts declared as gaps
+    # Texts that are declared to be gaps; not to apply; and to be values, however they look.
+    missing: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
+    not_applicable: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
+    labels: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -32,5 +39,11 @@ class Format:
     suffixes: tuple[str, ...]  # of its files, the usual one first
     detect: Callable[[bytes], bool]
     read: Callable[[bytes, ReadSettings], Contents]
-    write_back: Callable[[TableFile, Fills], bytes] | None  # None: it is converted
+    write_back: Callable[[TableFile, Fills], bytes] | None = None  # else it is converted
+    create: Callable[[Export, str], bytes] | None = None  # a new file with that suffix
     saved_as: str | None = None  # the suffix of the filled file, if it cannot keep its own
+    check: Callable[[TableFile], None] = lambda table: None  # refuses what writing back would spoil
+    check_shape: Callable[[int, int], None] = lambda rows, columns: None  # of a new file
+    # What a conversion takes from the file itself, by column: typed values, and labels' codes.
+    typed_columns: Callable[[TableFile], Mapping[int, pd.Series]] = lambda table: {}
+    codes: Callable[[TableFile], Mapping[int, Mapping[str, Any]]] = lambda table: {}

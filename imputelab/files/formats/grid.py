@@ -32,7 +32,6 @@ class Kind(IntEnum):
     NUMBER = 1
     TRUTH = 2
     TIME = 3
-    LOCKED = 4  # shows nothing, yet is no gap: a formula, or the covered part of a merged cell
 
 
 @dataclass(frozen=True)
@@ -41,6 +40,8 @@ class Grid:
     lines: Rows  # where each row starts in the file, from 1
     widths: Rows | None = None  # the fields in each row of delimited text
     kinds: dict[int, NDArray[np.int8]] = field(default_factory=dict)
+    # Formulas, and the covered parts of merged cells: whatever they show, they are no gaps.
+    locked: dict[int, Flags] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -64,9 +65,9 @@ def columns_of(blocks: Iterable[Sequence[Sequence[str]]]) -> list[pa.Array]:
     for block in blocks:
         width = max(len(chunks), *map(len, block))
         LIMITS.check_shape(n_rows + len(block) - 1, width)
-        chunks += [[_blank(n_rows)] for _ in range(width - len(chunks))]
+        chunks += [[blank(n_rows)] for _ in range(width - len(chunks))]
         for parts, cells in zip_longest(chunks, zip_longest(*block, fillvalue="")):
-            parts.append(trimmed(pa.array(cells, TEXT)) if cells else _blank(len(block)))
+            parts.append(trimmed(pa.array(cells, TEXT)) if cells else blank(len(block)))
             size += parts[-1].nbytes - 8 * len(block)
         LIMITS.check_unpacked(size)
         n_rows += len(block)
@@ -110,5 +111,5 @@ def among(texts: pa.Array, tokens: Iterable[str]) -> Flags:
     return flags(pc.is_in(texts, pa.array(list(tokens), TEXT)))
 
 
-def _blank(n_rows: int) -> pa.Array:
+def blank(n_rows: int) -> pa.Array:
     return pa.repeat(pa.scalar("", TEXT), n_rows)

@@ -31,17 +31,21 @@ class Layout:
     @property
     def names(self) -> list[str]:
         """The headings, told apart."""
-        taken, names = set(self.headings), []
-        seen: Counter[str] = Counter()
-        for place, heading in enumerate(self.headings, start=1):
-            base = name = heading or f"column {place}"
-            seen[base] += 1
-            while (seen[base] > 1 or not heading) and name in taken:
-                name = f"{base} ({max(seen[base], 2)})"
-                seen[base] += name in taken
-            taken.add(name)
-            names.append(name)
-        return names
+        return told_apart(self.headings)
+
+
+def told_apart(headings: tuple[str, ...]) -> list[str]:
+    taken, names = set(headings), []
+    seen: Counter[str] = Counter()
+    for place, heading in enumerate(headings, start=1):
+        base = name = heading or f"column {place}"
+        seen[base] += 1
+        while (seen[base] > 1 or not heading) and name in taken:
+            name = f"{base} ({max(seen[base], 2)})"
+            seen[base] += name in taken
+        taken.add(name)
+        names.append(name)
+    return names
 
 
 def find_layout(grid: Grid, settings: ReadSettings, *, aligned: bool = True) -> Layout:

@@ -85,7 +85,7 @@ class ColumnReader:
             self._note(Topic.SPELLINGS, rewritten)
         states = self._states(gap, numeric)
         bounded = numeric and (self.gaps.below | self.gaps.above).any()
-        told = gap & ~column.blank
+        told = gap & ~column.blank & ~self.gaps.skipped
         guessed_numbers = told & column.is_number & ~self.gaps.stated
         self._note(Topic.NUMBERS_AS_GAPS, guessed_numbers)
         self._note(Topic.GAPS, told & ~guessed_numbers)
@@ -94,7 +94,7 @@ class ColumnReader:
             values=values,
             states=states,
             limits=column.annotations.values[column.codes] if bounded else None,
-            form=self._form(gap, rewritten, numeric),
+            form=self._form(gap, rewritten | self.gaps.skipped, numeric),
             missing_codes=column.tally(told),
             guessed_codes=tuple(column.values[guessed_numbers].tolist()),
             suspects=column.tally(self._suspects(about, values) & ~gap & ~self.gaps.kept),
@@ -180,7 +180,7 @@ class ColumnReader:
         column, declared = self.column, self.request.declared
         spelled = column.tally(~gap)
         known = (*order, *self.request.labels, *(declared.order if declared else ()))
-        labels = usual_spellings(spelled, apart=column.tally(self.gaps.kept), known=set(known))
+        labels = usual_spellings(spelled, apart=column.tally(self.gaps.values), known=set(known))
         further = in_order(set(labels).difference(order))
         categories = pd.Index([*order, *further], dtype="str")
         places, respelled = np.full(len(gap), -1), np.zeros_like(gap)
@@ -200,6 +200,9 @@ class ColumnReader:
             self._note(Topic.NOT_APPLICABLE, gaps.not_applicable)
             self._note(Topic.LIMITS, gaps.below | gaps.above)
             self._note(Topic.FLAGS, column.annotations.flagged & ~gap)
+        else:
+            by_text[gaps.skipped] = CellState.NOT_APPLICABLE
+            self._note(Topic.NOT_APPLICABLE, gaps.skipped)
         if not (by_text.any() or column.locked_rows.any()):
             return None
         states, formulas = by_text[column.codes], column.locked_rows & gap[column.codes]

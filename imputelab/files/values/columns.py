@@ -47,7 +47,9 @@ class Columns:
         cells = grid.columns[place].take(records)
         grid.columns[place] = None  # a large table is not held twice
         kinds = grid.kinds[place][records] if place in grid.kinds else None
-        return ColumnTexts(cells, kinds, self.decimal, insist=bool(self.settings.decimal))
+        locked = grid.locked[place][records] if place in grid.locked else None
+        insist = bool(self.settings.decimal)
+        return ColumnTexts(cells, kinds, self.decimal, insist=insist, locked=locked)
 
     def _request(self, index: int, name: str) -> Request:
         settings, layout, place = self.settings, self.layout, self.layout.places[index]
@@ -65,7 +67,13 @@ class Columns:
         return Request(
             name=name,
             heading="" if unnamed_index else name,
-            tokens=Tokens(missing_anywhere=missing, kept=[*kept, *labels], missing=own),
+            tokens=Tokens(
+                missing_anywhere=missing,
+                kept=[*kept, *labels],
+                missing=own,
+                labels=self.contents.labels.get(place, ()),
+                not_applicable=self.contents.not_applicable.get(place, ()),
+            ),
             ignored=name in settings.ignore,
             role="numerical" if name in settings.numerical else role,
             settled=self.schema[name] if self.schema else None,

@@ -22,6 +22,8 @@ class Tokens:
     missing_anywhere: Collection[str] = ()  # for every column, or by the file itself
     kept: Collection[str] = ()
     missing: Collection[str] = ()
+    labels: Collection[str] = ()  # by the file: no guess makes them gaps
+    not_applicable: Collection[str] = ()  # by the file
 
 
 class Gaps:
@@ -30,7 +32,9 @@ class Gaps:
         self.kept = column.named_by(tokens.kept)
         self.stated = column.named_by(tokens.missing_anywhere) & ~self.kept
         self.stated |= column.named_by(tokens.missing)
-        self.not_applicable = column.words_matching(DOES_NOT_APPLY) & ~self.stated
+        self.values = self.kept | column.named_by(tokens.labels)
+        self.skipped = column.named_by(tokens.not_applicable) & ~self.stated & ~self.kept
+        self.not_applicable = self.skipped | (column.words_matching(DOES_NOT_APPLY) & ~self.stated)
         self.below = column.annotations.below & ~self.stated
         self.above = column.annotations.above & ~self.stated
         if self.below.any():  # beside <0.5, ND is "not detected"
@@ -55,7 +59,7 @@ class Gaps:
             gap &= ~among(column.texts, ["NA"])
         if "+" not in others:  # beside a plus, a dash is a result
             gap |= column.words_matching("[-–—]+")
-        return self._unless_kept(gap)
+        return self._unless_kept(gap) | self.skipped
 
     def leave_numbers(self) -> bool:
         """A few remarks leave a column numerical; a word used like its numbers makes it labels."""
@@ -75,7 +79,7 @@ class Gaps:
         return bool(stray or (varied and n_numbers >= n_words))
 
     def _unless_kept(self, guessed: Flags) -> Flags:
-        return (guessed & ~self.kept) | self.stated
+        return (guessed & ~self.values) | self.stated
 
 
 def spelled_as_codes(column: ColumnTexts, numbers: Flags) -> bool:

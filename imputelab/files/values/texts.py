@@ -18,16 +18,21 @@ class ColumnTexts:
     """Arrays here have an entry for each distinct text; `codes` leads from rows to those."""
 
     def __init__(
-        self, cells: pa.Array, kinds: NDArray[np.int8] | None, decimal: str, *, insist: bool
+        self,
+        cells: pa.Array,
+        kinds: NDArray[np.int8] | None,
+        decimal: str,
+        *,
+        insist: bool,
+        locked: Flags | None = None,
     ) -> None:
         encoded = cells.dictionary_encode()
         self.texts, self.codes = encoded.dictionary, np.asarray(encoded.indices)
         self.counts = np.bincount(self.codes)
         self.kinds = np.zeros(len(self.texts), dtype=np.int8)
-        self.locked_rows = np.zeros(len(cells), dtype=np.bool_)
+        self.locked_rows = np.zeros(len(cells), dtype=np.bool_) if locked is None else locked
         if kinds is not None:
-            self.locked_rows = kinds == Kind.LOCKED
-            self.kinds[self.codes[~self.locked_rows]] = kinds[~self.locked_rows]
+            self.kinds[self.codes] = kinds
         self.numbers = read_numbers(self.texts, self.kinds == Kind.NUMBER, decimal, insist=insist)
         self.annotations = read_annotations(self.texts, self.numbers)
         flagged = self.annotations.flagged

@@ -176,3 +176,19 @@ def test_reading_and_writing_report_progress():
         shares.clear()
         filled_bytes(table, table.frame.fillna(FILLS))
     assert shares
+
+
+def test_the_schema_says_which_cells_a_fill_may_replace():
+    rows = [f"{n},{n / 10}" for n in range(6, 20)]
+    content = "\n".join(["a,lead", *rows, "1,<0.5", "2,about 3", "3,"])
+    table = read(content)
+    filled = table.frame.fillna(0.3)
+
+    def last(table, **options):
+        return [
+            line[2:] for line in filled_bytes(table, filled, **options).decode().split("\n")[-3:]
+        ]
+
+    assert last(table) == last(read(content, leave=("lead",))) == ["<0.5", "about 3", "0.3"]
+    assert last(read(content, fill=("lead",))) == ["0.3", "about 3", "0.3"]
+    assert last(table, cells=table.frame.isna()) == ["0.3"] * 3

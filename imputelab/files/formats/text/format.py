@@ -1,6 +1,7 @@
 """Delimited text as a format: what a file is taken for if it is nothing else."""
 
 from imputelab.files.formats.base import Contents, Format
+from imputelab.files.formats.export import new_text
 from imputelab.files.formats.text.delimited import read_delimited
 from imputelab.files.formats.text.patching import filled_text
 from imputelab.files.settings import Guesses, ReadSettings
@@ -19,4 +20,5 @@ TEXT = Format(
     detect=lambda data: True,
     read=_read,
     write_back=filled_text,
+    create=new_text,
 )

@@ -3,6 +3,7 @@
 from functools import partial
 
 from imputelab.files.formats.base import Format
+from imputelab.files.formats.workbook.creating import check_fits_a_sheet, new_workbook
 from imputelab.files.formats.workbook.patching import filled_workbook
 from imputelab.files.formats.workbook.sheets import read_workbook, workbook_kind
 
@@ -14,7 +15,9 @@ def _format(kind: str, saved_as: str | None = None) -> Format:
         detect=lambda data: workbook_kind(data) == kind,
         read=partial(read_workbook, kind),
         write_back=filled_workbook,
+        create=new_workbook if kind == "xlsx" else None,
         saved_as=saved_as,
+        check_shape=check_fits_a_sheet,
     )
 
 

@@ -3,51 +3,110 @@
 import io
 import posixpath
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from functools import reduce
+from collections.abc import Iterable, Iterator, Mapping
+from typing import IO
 from xml.etree import ElementTree
-from xml.parsers import expat
-from zipfile import ZipFile
+from zipfile import ZIP_DEFLATED, ZipFile
 
+from imputelab.files.formats.workbook.markup import (
+    CELL,
+    ROW,
+    Span,
+    attribute,
+    cell_name,
+    with_attributes,
+)
 from imputelab.files.limits import LIMITS
 from imputers import progress
 
-Cell = tuple[int, int]  # row and column, from 0
+PIECE_BYTES = 2_000_000
+TYPES_PART = "[Content_Types].xml"
 
-_PIECE_BYTES = 2_000_000
-_HAS_VALUE = rb""" r=["']%b["'][^>]*(?<!/)>(?!</)"""
-_FORMULA = re.compile(
-    rb"""<(?:\w+:)?c ([^>]*)>\s*<(?:\w+:)?f\b([^>]*?)(?:/>|>[^<]*</[^>]*>)"""
-    rb"\s*(<(?:\w+:)?v\b[^>]*>[^<])?"
-)
+_INNER_LINK = re.compile(rb"<(?![^>]*External)[^>]*>")
+_UNNUMBERED = re.compile(rb"<(?:\w+:)?(?:c|row)(?! r=)(?:/?>|\s(?![^>]*\br=))")
 
 
-@dataclass
-class Survey:
-    """What a sheet holds that its values don't show."""
+class Package:
+    """Some programs write backslashes in the names of parts, and the case of a name is free."""
 
-    locked: list[Cell] = field(default_factory=list)
-    merged: list[tuple[Cell, Cell]] = field(default_factory=list)
-    failed_formulas: int = 0
+    def __init__(self, data: bytes) -> None:
+        self.archive = ZipFile(io.BytesIO(data))
+        members = self.archive.infolist()
+        LIMITS.check_unpacked(sum(member.file_size for member in members))
+        self.members = {_plain(member.filename).lower(): member for member in members}
+        self.names = [_plain(member.filename) for member in self.members.values()]
+        self.is_regular = self.names == [member.orig_filename for member in members]
 
+    def __contains__(self, part: str) -> bool:
+        return part.lower() in self.members
 
-def open_package(data: bytes) -> ZipFile:
-    package = ZipFile(io.BytesIO(data))
-    LIMITS.check_unpacked(sum(part.file_size for part in package.infolist()))
-    return package
+    def read(self, part: str) -> bytes:
+        content = self.archive.read(self.members[part.lower()])
+        if part.endswith(".rels"):
+            return _INNER_LINK.sub(lambda link: link[0].replace(b"\\", b"/"), content)
+        return content
 
+    def open(self, part: str) -> IO[bytes]:
+        return self.archive.open(self.members[part.lower()])
 
-def related(package: ZipFile, part: str) -> dict[str, tuple[str, str]]:
-    """The kind and the path of each part that this one refers to, by id."""
-    folder = posixpath.dirname(part)
-    return {
-        link.attrib["Id"]: (
-            posixpath.basename(link.attrib["Type"]),
-            posixpath.normpath(posixpath.join("/", folder, link.attrib["Target"])).lstrip("/"),
-        )
-        for link in ElementTree.fromstring(package.read(links_part(part)))
-    }
+    def size(self, part: str) -> int:
+        return self.members[part.lower()].file_size
+
+    def related(self, part: str) -> dict[str, tuple[str, str]]:
+        """The kind and the path of each part that this one refers to, by id."""
+        folder, links = posixpath.dirname(part), links_part(part)
+        return {
+            link.attrib["Id"]: (
+                posixpath.basename(link.attrib["Type"]),
+                _plain(posixpath.join("/", folder, link.attrib["Target"])),
+            )
+            for link in (ElementTree.fromstring(self.read(links)) if links in self else ())
+        }
+
+    @property
+    def book_part(self) -> str:
+        return dict(self.related("").values())["officeDocument"]
+
+    @property
+    def sheet_names(self) -> list[str]:
+        sheets = ElementTree.fromstring(self.read(self.book_part)).findall("{*}sheets/{*}sheet")
+        return [sheet.attrib["name"] for sheet in sheets]
+
+    def sheet_part(self, index: int) -> str:
+        book = self.book_part
+        sheet = ElementTree.fromstring(self.read(book)).findall("{*}sheets/{*}sheet")[index]
+        link = next(value for name, value in sheet.attrib.items() if name.endswith("}id"))
+        return self.related(book)[link][1]
+
+    def pieces(self, part: str) -> Iterator[bytes]:
+        """A sheet's XML in pieces that end where a row does. Each row and cell states its place."""
+        rest, numbering = b"", _Numbering()
+        with self.open(part) as file:
+            while more := file.read(max(PIECE_BYTES, len(rest))):
+                progress.report(file.tell() / self.size(part))
+                piece = rest + more
+                end = re.match(rb"(?s).*</(?:\w+:)?row>|", piece).end()  # type: ignore[union-attr]
+                yield numbering.of(piece[:end])
+                rest = piece[end:]
+        yield numbering.of(rest)
+
+    def repacked(self, changed: Mapping[str, Iterable[bytes] | None]) -> bytes:
+        """A copy in which these parts have new content, or are gone. They are written in order."""
+        spelled = {name.lower(): name for name in self.names}
+        new = {spelled.get(part.lower(), part): content for part, content in changed.items()}
+        same = {name: self._lazily(name) for name in self.names if name not in new}
+        output = io.BytesIO()
+        with ZipFile(output, "w", ZIP_DEFLATED) as copy:
+            # Programs that tell a file's type by its first bytes expect this part first.
+            parts = sorted({**same, **new}.items(), key=lambda part: part[0] != TYPES_PART)
+            for name, content in parts:
+                if content is not None:
+                    with copy.open(name, "w") as file:
+                        file.writelines(content)
+        return output.getvalue()
+
+    def _lazily(self, part: str) -> Iterator[bytes]:
+        yield self.read(part)
 
 
 def links_part(part: str) -> str:
@@ -55,98 +114,31 @@ def links_part(part: str) -> str:
     return posixpath.join(folder, "_rels", f"{name}.rels")
 
 
-def book_part(package: ZipFile) -> str:
-    return dict(related(package, "").values())["officeDocument"]
+def _plain(name: str) -> str:
+    path = name.replace("\\", "/")
+    return posixpath.normpath(path).lstrip("/") + "/" * path.endswith("/")
 
 
-def sheet_part(package: ZipFile, index: int) -> str:
-    book = book_part(package)
-    sheet = ElementTree.fromstring(package.read(book)).findall("{*}sheets/{*}sheet")[index]
-    link = next(value for name, value in sheet.attrib.items() if name.endswith("}id"))
-    return related(package, book)[link][1]
+class _Numbering:
+    """A row or a cell without an `r` follows the one before it."""
 
-
-def pieces(package: ZipFile, part: str) -> Iterator[bytes]:
-    """A sheet's XML in pieces that end where a row does."""
-    size, rest = package.getinfo(part).file_size, b""
-    with package.open(part) as file:
-        while more := file.read(max(_PIECE_BYTES, len(rest))):
-            progress.report(file.tell() / size)
-            piece = rest + more
-            end = re.match(rb"(?s).*</(?:\w+:)?row>|", piece).end()  # type: ignore[union-attr]
-            yield piece[:end]
-            rest = piece[end:]
-    yield rest
-
-
-def attribute(tag: bytes, name: bytes) -> bytes:
-    found = re.search(rb"""(?:^|\s)%b=["']([^"']*)""" % name, tag)
-    return found[1] if found else b""
-
-
-def column_number(letters: bytes) -> int:
-    """
-    >>> column_number(b"A"), column_number(b"XFD")
-    (0, 16383)
-    """
-    return reduce(lambda number, letter: 26 * number + letter - ord("A") + 1, letters, 0) - 1
-
-
-def survey_xlsx(package: ZipFile, index: int, name: str) -> Survey:
-    """Refuses a sheet that reaches too far, before room is taken for all its empty cells."""
-    survey, rows, columns = Survey(), 0, 0
-    for piece in pieces(package, sheet_part(package, index)):
-        if letters := set(re.findall(_HAS_VALUE % rb"([A-Z]+)\d+", piece)):
-            last = re.match(rb"(?s).*" + _HAS_VALUE % rb"[A-Z]+(\d+)", piece)
-            rows = max(rows, int(last[1]) if last else 0)
-            columns = max(columns, max(map(column_number, letters)) + 1)
-            LIMITS.check_sheet(name, rows, columns)
-        for cell, formula, value in (
-            _FORMULA.findall(piece) if re.search(rb"[<:]f\b", piece) else []
-        ):
-            failed = attribute(cell, b"t") == b"e"
-            # Other cells take their formula from one that names a range.
-            locked = not value or (failed and attribute(formula, b"ref"))
-            if locked and (place := re.fullmatch(rb"([A-Z]+)(\d+)", attribute(cell, b"r"))):
-                survey.locked.append((int(place[2]) - 1, column_number(place[1])))
-            survey.failed_formulas += failed and not locked
-    return survey
-
-
-def survey_ods(package: ZipFile) -> dict[str, Survey]:
-    """The same for every sheet of an OpenDocument file, which is only ever loaded whole."""
-    walker = _OdsWalker()
-    parser = expat.ParserCreate()
-    parser.StartElementHandler = walker.start
-    size = package.getinfo("content.xml").file_size
-    with package.open("content.xml") as file:
-        while piece := file.read(_PIECE_BYTES):
-            progress.report(file.tell() / size)
-            parser.Parse(piece)
-    return walker.surveys
-
-
-class _OdsWalker:
     def __init__(self) -> None:
-        self.surveys: dict[str, Survey] = {}
-        self.name = ""
-        self.row = self.rows = self.column = self.columns = 0
+        self.line, self.column = 0, -1
 
-    def start(self, tag: str, attributes: dict[str, str]) -> None:
-        if tag == "table:table":
-            self.name, self.rows, self.columns = attributes.get("table:name", ""), 0, 0
-            self.surveys[self.name] = Survey()
-        elif tag == "table:table-row":
-            self.row, self.column = self.rows, 0
-            self.rows += int(attributes.get("table:number-rows-repeated", 1))
-        elif tag in ("table:table-cell", "table:covered-table-cell"):
-            first = self.column
-            self.column += int(attributes.get("table:number-columns-repeated", 1))
-            if "office:value-type" in attributes:
-                self.columns = max(self.columns, self.column)
-                LIMITS.check_sheet(self.name, self.rows, self.columns)
-            if "table:number-rows-spanned" in attributes:
-                down = int(attributes["table:number-rows-spanned"]) - 1
-                across = int(attributes.get("table:number-columns-spanned", 1)) - 1
-                span = ((self.row, first), (self.row + down, first + across))
-                self.surveys[self.name].merged.append(span)
+    def of(self, piece: bytes) -> bytes:
+        if _UNNUMBERED.search(piece):
+            return ROW.sub(self._row, piece)
+        if last := re.match(rb"(?s).*<(?:\w+:)?row\b([^>]*)", piece):
+            self.line = int(attribute(last[1], b"r"))
+        return piece
+
+    def _row(self, row: re.Match[bytes]) -> bytes:
+        self.line, self.column = int(attribute(row[2], b"r") or self.line + 1), -1
+        return with_attributes(CELL.sub(self._cell, row[0]), r=b"%d" % self.line)
+
+    def _cell(self, cell: re.Match[bytes]) -> bytes:
+        name = attribute(cell[2], b"r")
+        self.column = Span.of(name).left if name else self.column + 1
+        return (
+            cell[0] if name else with_attributes(cell[0], r=cell_name(self.line - 1, self.column))
+        )

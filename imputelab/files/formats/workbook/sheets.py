@@ -6,6 +6,7 @@ import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 from xml.etree.ElementTree import ParseError
@@ -25,8 +26,10 @@ from python_calamine import (
 )
 
 from imputelab.files.formats.base import Contents
-from imputelab.files.formats.grid import BLOCK_ROWS, Grid, Kind, columns_of
-from imputelab.files.formats.workbook import package
+from imputelab.files.formats.grid import BLOCK_ROWS, Flags, Grid, Kind, Rows, blank, columns_of
+from imputelab.files.formats.workbook.markup import Span
+from imputelab.files.formats.workbook.package import TYPES_PART, Package
+from imputelab.files.formats.workbook.survey import Survey, compacted, survey_ods, survey_xlsx
 from imputelab.files.limits import LIMITS
 from imputelab.files.settings import Guesses, ReadSettings, listed
 from imputers import progress
@@ -63,13 +66,12 @@ def workbook_kind(data: bytes) -> str | None:
     if not data.startswith(b"PK\x03\x04"):
         return None
     with refusing_damage():
-        parts = package.open_package(data)
-        names = parts.namelist()
-        if "content.xml" in names:
+        package = Package(data)
+        if "content.xml" in package:
             return "ods"
-        if any(name.endswith("workbook.xml") for name in names):
-            return "xlsm" if b"macroEnabled.main" in parts.read("[Content_Types].xml") else "xlsx"
-    raise InputError("The file is a document, but no xlsx or ods; save the table as xlsx.")
+        if any(name.lower().endswith("workbook.xml") for name in package.names):
+            return "xlsm" if b"macroEnabled.main" in package.read(TYPES_PART) else "xlsx"
+    raise InputError("The file is an archive or a document, but no xlsx or ods; save it as xlsx.")
 
 
 @contextmanager
@@ -85,28 +87,22 @@ def refusing_damage() -> Iterator[None]:
         raise InputError("The file is damaged, or no workbook; save it again as xlsx.") from None
 
 
-def read_workbook(form: str, data: bytes, settings: ReadSettings) -> Contents:
-    wanted = settings.sheet
+def read_workbook(kind: str, data: bytes, settings: ReadSettings) -> Contents:
     with refusing_damage():
         with progress.span(0.0, 0.3):
-            sheets = _Sheets(data, form)
-            name = wanted or sheets.likeliest()
-            sheet, survey = sheets.load(name)
+            book = _Book(data, kind)
+            name = settings.sheet or book.likeliest()
+            sheet = book.load(name)
         with progress.span(0.3, 1.0):
-            grid = _grid(sheet, survey)
+            grid = _grid(sheet)
     notes = []
-    if len(sheets.names) > 1 and not wanted:
-        notes.append(f"Sheet {name!r} is read; the workbook has {listed(sheets.names)}.")
-    if survey.failed_formulas:
-        notes.append(
-            f"Formulas that give an error count as gaps, so a fill replaces them: "
-            f"{survey.failed_formulas:,}."
-        )
-    if form in ("xls", "ods"):
+    if len(book.names) > 1 and not settings.sheet:
+        notes.append(f"Sheet {name!r} is read; the workbook has {listed(book.names)}.")
+    if kind in ("xls", "ods"):
         notes.append(
             "It is written back as xlsx: every sheet's values, but no formulas or formats."
         )
-    return Contents(grid, guesses=Guesses(sheet=name), sheets=sheets.names, notes=tuple(notes))
+    return Contents(grid, guesses=Guesses(sheet=name), sheets=book.names, notes=tuple(notes))
 
 
 def rows_of(sheet: CalamineSheet) -> Iterator[list[Any]]:
@@ -117,81 +113,124 @@ def rows_of(sheet: CalamineSheet) -> Iterator[list[Any]]:
         yield [""] * (sheet.end[1] + 1 - len(row)) + row
 
 
-class _Sheets:
-    def __init__(self, data: bytes, form: str) -> None:
-        self.package = package.open_package(data) if form in ("xlsx", "xlsm") else None
-        self.surveys = package.survey_ods(package.open_package(data)) if form == "ods" else {}
+@dataclass(frozen=True)
+class _Sheet:
+    values: CalamineSheet
+    survey: Survey
+    rows: Rows  # where each row and each column of `values` stands in the file
+    columns: Rows
+
+    def within(self, span: Span) -> Span:
+        """A span of the file in terms of `values`. It ends before it starts if it is not there."""
+        top, below = np.searchsorted(self.rows, [span.top, span.bottom + 1]).tolist()
+        left, beyond = np.searchsorted(self.columns, [span.left, span.right + 1]).tolist()
+        return Span(top, left, below - 1, beyond - 1)
+
+
+class _Book:
+    def __init__(self, data: bytes, kind: str) -> None:
+        self.package = Package(data) if kind in ("xlsx", "xlsm") else None
+        if self.package and not self.package.is_regular:
+            data = self.package.repacked({})
+        self.surveys = survey_ods(Package(data)) if kind == "ods" else {}
         self.book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         about = [s for s in self.book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
         self.names = tuple(sheet.name for sheet in about)
         self.visible = [sheet.name for sheet in about if sheet.visible == SheetVisibleEnum.Visible]
-        self.last: tuple[CalamineSheet, package.Survey] | None = None
+        self.last: _Sheet | None = None
 
     def likeliest(self) -> str:
         """The first sheet that is neither a cover nor all but empty; or else the largest."""
         sizes = {}
         for name in sorted(self.visible or self.names, key=_describes_the_data):
-            sheet = self.load(name)[0]
-            if sheet.width > 1 and sheet.height >= _FEWEST_ROWS:
+            values = self.load(name).values
+            if values.width > 1 and values.height >= _FEWEST_ROWS:
                 return name
-            sizes[name] = sheet.width * sheet.height
+            sizes[name] = values.width * values.height
         if not sizes:
             raise InputError("The workbook has no worksheet; choose one that holds a table.")
         return max(sizes, key=lambda name: sizes[name])
 
-    def load(self, name: str) -> tuple[CalamineSheet, package.Survey]:
+    def load(self, name: str) -> _Sheet:
         if name not in self.names:
             raise InputError(f"The workbook has no sheet {name!r}; it has {listed(self.names)}.")
-        if self.last is None or self.last[0].name != name:
-            survey = self.surveys.get(name, package.Survey())
-            if self.package:
-                survey = package.survey_xlsx(self.package, self.book.sheet_names.index(name), name)
-            merged = name not in self.surveys  # calamine finds them in all but OpenDocument
-            sheet = self.book.get_sheet_by_name(name, load_merged_cells=merged)
-            LIMITS.check_sheet(name, sheet.height, sheet.width)
-            if merged:
-                survey.merged = sheet.merged_cell_ranges
-            self.last = sheet, survey
+        if self.last is None or self.last.values.name != name:
+            self.last = self._xlsx(self.package, name) if self.package else self._other(name)
         return self.last
+
+    def _xlsx(self, package: Package, name: str) -> _Sheet:
+        part = package.sheet_part(self.book.sheet_names.index(name))
+        survey, book = survey_xlsx(package, part), self.book
+        height = max((int(rows.max()) + 1 for rows in survey.occupied.values()), default=0)
+        width, shape = max(survey.occupied, default=-1) + 1, survey.compact_shape()
+        LIMITS.check_sheet(name, height, width, shape and len(shape[0]) * len(shape[1]))
+        if shape:
+            # calamine takes room for every cell between the first value and the last.
+            small = package.repacked({part: compacted(package.pieces(part), *shape)})
+            book = CalamineWorkbook.from_filelike(io.BytesIO(small))
+        return _placed(book.get_sheet_by_name(name, load_merged_cells=False), survey, shape)
+
+    def _other(self, name: str) -> _Sheet:
+        survey = self.surveys.get(name)
+        values = self.book.get_sheet_by_name(name, load_merged_cells=survey is None)
+        LIMITS.check_sheet(name, values.height, values.width)
+        if survey is None:
+            survey = Survey(
+                merged=[Span(*first, *last) for first, last in values.merged_cell_ranges]
+            )
+        return _placed(values, survey)
+
+
+def _placed(
+    values: CalamineSheet, survey: Survey, shape: tuple[Rows, Rows] | None = None
+) -> _Sheet:
+    height, width = (values.end[0] + 1, values.end[1] + 1) if values.end else (0, 0)
+    rows, columns = shape or (np.arange(height), np.arange(width))
+    return _Sheet(values, survey, rows[:height], columns[:width])
 
 
 def _describes_the_data(name: str) -> bool:
     return bool(_ABOUT_THE_DATA.fullmatch(name))
 
 
-def _grid(sheet: CalamineSheet, survey: package.Survey) -> Grid:
-    height, width = (sheet.end[0] + 1, sheet.end[1] + 1) if sheet.end else (0, 0)
-    kinds = np.zeros((height, width), dtype=np.int8)
-    columns = columns_of(_blocks(sheet, survey, kinds))
-    for row, column in survey.locked:
-        if row < height and column < width:
-            kinds[row, column] = Kind.LOCKED
-    return Grid(columns, np.arange(1, height + 1), kinds=dict(enumerate(kinds.T)))
+def _grid(sheet: _Sheet) -> Grid:
+    shape, places = (len(sheet.rows), len(sheet.columns)), sheet.columns.tolist()
+    kinds, locked = np.zeros(shape, dtype=np.int8), np.zeros(shape, dtype=np.bool_)
+    texts = dict(zip(places, columns_of(_blocks(sheet, kinds, locked)), strict=True))
+    for at, place in enumerate(places):
+        locked[:, at] |= np.isin(sheet.rows, sheet.survey.formulas.get(place, ()))
+    for top, left, bottom, right in map(sheet.within, sheet.survey.arrays):
+        locked[top : bottom + 1, left : right + 1] = True
+    void = blank(shape[0])
+    return Grid(
+        [texts.get(place, void) for place in range(max(places, default=-1) + 1)],
+        sheet.rows + 1,
+        kinds=dict(zip(places, kinds.T, strict=True)),
+        locked=dict(zip(places, locked.T, strict=True)),
+    )
 
 
-def _blocks(
-    sheet: CalamineSheet, survey: package.Survey, kinds: NDArray[np.int8]
-) -> Iterator[list[list[str]]]:
-    rows = _unmerged(rows_of(sheet), survey)
+def _blocks(sheet: _Sheet, kinds: NDArray[np.int8], locked: Flags) -> Iterator[list[list[str]]]:
+    rows = _unmerged(sheet, locked)
     for part in progress.blocks(len(kinds), BLOCK_ROWS):
         block = list(islice(rows, BLOCK_ROWS))
         kinds[part] = [[_KINDS[type(value)] for value in row] for row in block]
         yield [[_text(value) for value in row] for row in block]
 
 
-def _unmerged(rows: Iterator[list[Any]], survey: package.Survey) -> Iterator[list[Any]]:
+def _unmerged(sheet: _Sheet, locked: Flags) -> Iterator[list[Any]]:
     """A cell merged downwards holds its value for every row. What a merge covers is no gap."""
-    starting: dict[int, list[tuple[package.Cell, package.Cell]]] = {}
-    for span in survey.merged:
-        starting.setdefault(span[0][0], []).append(span)
-    spans: list[tuple[package.Cell, package.Cell, Any]] = []
-    for at, row in enumerate(rows):
-        spans = [span for span in spans if span[1][0] >= at]
-        spans += [(a, b, row[a[1]]) for a, b in starting.get(at, []) if a[1] < len(row)]
-        for (top, left), (_, right), value in spans if any(cell != "" for cell in row) else []:
-            row[left] = value
-            covered = left + (at == top or value != "")
-            survey.locked += [(at, column) for column in range(covered, min(right + 1, len(row)))]
+    starting: dict[int, list[Span]] = {}
+    for span in map(sheet.within, sheet.survey.merged):
+        if span.columns and span.top <= span.bottom:
+            starting.setdefault(span.top, []).append(span)
+    spans: list[tuple[Span, Any]] = []
+    for at, row in enumerate(rows_of(sheet.values)):
+        spans = [(span, value) for span, value in spans if span.bottom >= at]
+        spans += [(span, row[span.left]) for span in starting.get(at, [])]
+        for span, value in spans if spans and any(cell != "" for cell in row) else []:
+            row[span.left] = value
+            locked[at, span.left + (at == span.top) : span.right + 1] = True
         yield row
 
 

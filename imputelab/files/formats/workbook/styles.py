@@ -1,9 +1,8 @@
 """Highlighted copies of a workbook's cell styles."""
 
-import re
+from imputelab.files.formats.workbook.markup import attribute, element, prefixed, with_attributes
 
-from imputelab.files.formats.export import HIGHLIGHT
-from imputelab.files.formats.workbook.package import attribute
+HIGHLIGHT = "FFE699"
 
 _PLAIN = (
     b'<styleSheet xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main">'
@@ -15,25 +14,6 @@ _FILL = (
     f'<fill><patternFill patternType="solid"><fgColor rgb="FF{HIGHLIGHT}"/>'
     '<bgColor indexed="64"/></patternFill></fill>'
 ).encode()
-
-
-def element(name: bytes) -> re.Pattern[bytes]:
-    """Matches a whole element under any prefix. Its groups: prefix, attributes, content."""
-    return re.compile(rb"(?s)<((?:\w+:)?)%b\b([^>]*?)(?:/>|>(.*?)</\1%b>)" % (name, name))
-
-
-def with_attributes(xml: bytes, **values: bytes | None) -> bytes:
-    """The XML with these attributes set on its first tag, or removed if None."""
-    end = re.match(rb"[^>]*?(?=/?>)", xml).end()  # type: ignore[union-attr]
-    tag = xml[:end]
-    for name, value in values.items():
-        tag = re.sub(rb"""\s%b=("[^"]*"|'[^']*')""" % name.encode(), b"", tag)
-        tag += b"" if value is None else b' %b="%b"' % (name.encode(), value)
-    return tag + xml[end:]
-
-
-def prefixed(xml: bytes, prefix: bytes) -> bytes:
-    return re.sub(rb"</?", rb"\g<0>" + prefix, xml) if prefix else xml
 
 
 class Styles:

@@ -1,9 +1,8 @@
 import datetime as dt
 import io
 import re
-import zipfile
+import tracemalloc
 
-import openpyxl
 import pandas as pd
 import pytest
 import xlsxwriter
@@ -11,61 +10,15 @@ from openpyxl.styles import Font
 
 from imputelab.files import filled_bytes
 from imputers import InputError
+from tests.imputelab.files.formats.workbook.books import (
+    RECORDS,
+    ods,
+    opened,
+    unzipped,
+    workbook,
+    zipped,
+)
 from tests.imputelab.files.helpers import CLEAN, FILLS, HEADER, assert_clean, read
-
-RECORDS = CLEAN.astype(object).where(CLEAN.notna(), None).to_numpy().tolist()
-
-
-def workbook(rows=(HEADER, *RECORDS), edit=lambda sheet: None):
-    book = openpyxl.Workbook()
-    for row in rows:
-        book.active.append(row)
-    edit(book.active)
-    output = io.BytesIO()
-    book.save(output)
-    return output.getvalue()
-
-
-def opened(data):
-    return openpyxl.load_workbook(io.BytesIO(data))
-
-
-def zipped(parts):
-    output = io.BytesIO()
-    with zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED) as package:
-        for name, content in parts.items():
-            package.writestr(name, content)
-    return output.getvalue()
-
-
-def unzipped(data):
-    package = zipfile.ZipFile(io.BytesIO(data))
-    return {name: package.read(name) for name in package.namelist()}
-
-
-def ods(*rows):
-    def cell(value):
-        if isinstance(value, str):
-            content = f'office:value-type="string"><text:p>{value}</text:p>'
-        else:
-            content = ">" if value is None else f'office:value-type="float" office:value="{value}">'
-        return f"<table:table-cell {content}</table:table-cell>"
-
-    body = "".join(
-        row
-        if isinstance(row, str)
-        else f"<table:table-row>{''.join(map(cell, row))}</table:table-row>"
-        for row in rows
-    )
-    return zipped(
-        {
-            "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
-            "META-INF/manifest.xml": "<manifest:manifest/>",
-            "content.xml": "<office:document-content><office:body><office:spreadsheet>"
-            f'<table:table table:name="Data">{body}</table:table>'
-            "</office:spreadsheet></office:body></office:document-content>",
-        }
-    )
 
 
 @pytest.fixture
@@ -111,7 +64,8 @@ def test_fills_are_highlighted_and_all_else_survives(report):
         for cell in row
         if cell.value != before[cell.coordinate].value or cell.fill.patternType
     }
-    assert changed == {"C5": 1.8, "B7": "Köln", "D8": 5000}
+    assert changed == {"C5": 1.8, "B7": "Köln"}
+    assert after["D8"].value == "=NA()"
     assert all(after[cell].fill.patternType == "solid" for cell in changed)
     assert after["C5"].number_format == "0.00"
     assert [after[cell].value for cell in ("G3", "G4", "G5")] == ["height_filled", 0, 1]
@@ -120,6 +74,7 @@ def test_fills_are_highlighted_and_all_else_survives(report):
         "xl/worksheets/sheet2.xml",
         "xl/styles.xml",
         "xl/workbook.xml",
+        "docProps/app.xml",
     }
 
 
@@ -180,7 +135,7 @@ def test_merged_cells_hold_their_value_and_are_no_gaps():
     assert [column.gaps for column in table.columns] == [0, 0, 0]
 
 
-@pytest.mark.parametrize("quirk", ["prefixes", "no references", "no styles"])
+@pytest.mark.parametrize("quirk", ["prefixes", "no references", "no styles", "backslashes"])
 def test_the_xml_of_other_programs(quirk):
     parts = unzipped(workbook([["a", "b"], [1, 2], [3, "n/a"], [5, 6]]))
     name = "xl/worksheets/sheet1.xml"
@@ -191,6 +146,10 @@ def test_the_xml_of_other_programs(quirk):
             )
     elif quirk == "no references":
         parts[name] = re.sub(rb' r="\w+"', b"", parts[name])
+    elif quirk == "backslashes":
+        links = "xl/_rels/workbook.xml.rels"
+        parts[links] = parts[links].replace(b"/xl/worksheets/", b"worksheets\\")
+        parts = {name.replace("/", "\\"): content for name, content in parts.items()}
     else:
         del parts["xl/styles.xml"]
         for part in ("xl/_rels/workbook.xml.rels", "[Content_Types].xml"):
@@ -222,6 +181,24 @@ def test_a_far_away_value_is_refused_and_a_far_away_format_is_not():
     empty = '<table:table-row table:number-rows-repeated="1000000"></table:table-row>'
     with pytest.raises(InputError, match="row 1,000,002"):
         read(ods(HEADER, empty, [1] * 100))
+
+
+@pytest.mark.parametrize("far", ["AB1048576", "BXX15000"])
+def test_a_stray_cell_costs_no_more_than_any_other(far):
+    def edit(sheet):
+        sheet[far] = "oops"
+        sheet["C6"] = '=IF(B6,"n/a")'
+        sheet.merge_cells("A4:A5")
+
+    tracemalloc.start()
+    table = read(workbook(edit=edit))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 20_000_000
+    assert table.frame[["height", "income"]].equals(CLEAN[["height", "income"]])
+    assert (table.frame["town"][3], table.kept["income"][4]) == ("Köln", True)
+    sheet = opened(filled_bytes(table, table.frame.fillna(FILLS), mark=True)).active
+    assert [sheet[cell].value for cell in (far, "B3", "D1")] == ["oops", 1.8, "height_filled"]
 
 
 def test_an_empty_sheet_and_a_foreign_archive():

@@ -1,0 +1,1 @@
+"""The files of SPSS, Stata and SAS, which store codes and say what they mean."""
