@@ -11,9 +11,9 @@ from imputelab.dashboard.views.impute import (
     draws,
     fill_scores,
     kmeans,
-    takeaway,
     uncertainty,
 )
+from imputelab.dashboard.views.impute import downloads as downloads
 from imputelab.dashboard.views.impute.over_time import over_time
 from imputelab.dashboard.views.impute.shown_fill import ShownFill
 from imputelab.dashboard.widgets import controls
@@ -40,7 +40,7 @@ with page("Impute") as space:
             "Categories": partial(fill_scores.categories, space, trial),
             "Uncertainty": partial(uncertainty.intervals, space, trial),
             "Multiple imputation": partial(draws.draws, space, method, trial),
-            "Download": partial(takeaway.offer_trial, space, method, trial),
+            "Download": partial(downloads.offer_trial, space, method, trial),
         }
         if trial.imputer.card.family != "k-means":
             del views["Watch it run"]

@@ -45,7 +45,7 @@ def test_a_clicked_cell_is_explained(arrive):
 
 def test_the_k_means_run_plays(arrive):
     film = arrive("Impute?sample=iris&method=mci").sees("The centroids settle").chart("film")
-    centroid = film.locator(".scatterlayer .trace").nth(2).locator(".point").first
+    centroid = film.locator(".scatterlayer .trace").nth(3).locator(".point").first
     start = centroid.get_attribute("transform")
     film.get_by_text("Play").click(force=True)
     expect(centroid).not_to_have_attribute("transform", start)
@@ -55,7 +55,7 @@ def test_mosaic_shows_its_uncertainty_and_pools_draws(arrive):
     visitor = arrive("Impute?sample=iris&draws=3").tab("Uncertainty").press("Switch to Mosaic")
     visitor.sees("The 90% intervals hold").chart("coverage")
     visitor.tab("Multiple imputation").press("Draw and pool").chart("pooled_means")
-    assert visitor.download("Download the draws").startswith(b"PK")
+    assert visitor.download("draws of the experiment").startswith(b"PK")
 
 
 def test_a_lessons_conclusion_follows_its_control(arrive):
@@ -77,6 +77,14 @@ def test_a_shared_link_opens_the_same_view_in_another_workspace(arrive):
     pupil.choose("Method", "Median")
     teacher.page.reload()
     teacher.sees(sentence)
+
+
+def test_back_after_a_shared_link_stays_in_the_workspace(arrive):
+    visitor = arrive("Impute?sample=iris").choose("Method", "Median")
+    workspace = visitor.page.url
+    visitor.page.go_back()
+    visitor.settle().sees("hidden cells, Median")
+    assert visitor.page.url == workspace
 
 
 def test_two_visitors_never_see_each_others_data(arrive):

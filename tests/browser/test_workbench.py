@@ -39,7 +39,7 @@ def test_from_an_upload_to_the_scores(arrive):
     expect(visitor.main.locator(".vega-embed")).to_be_visible()
 
     visitor.go_to("Impute").sees("On the 60 hidden cells, EDI").tab("Download")
-    filled = pd.read_csv(io.BytesIO(visitor.download("Download the filled file")))
+    filled = pd.read_csv(io.BytesIO(visitor.download("Download the experiment")))
     changed = filled.astype(str) != truth.astype(str)
     assert filled.notna().all(axis=None)
     assert 20 < changed.to_numpy().sum() <= 60
@@ -54,7 +54,7 @@ def test_from_an_upload_to_the_scores(arrive):
 
     visitor.go_to("Trees").choose("Tree for", "weight")
     expect(visitor.chart("tree_0")).to_contain_text("height ≤")
-    visitor.click_point("tree_0", 1).sees("The branch").press("To the root").tab("Rules")
+    visitor.click_point("tree_0", 1).sees("This node has").press("To the root").tab("Rules")
     assert pd.read_csv(io.BytesIO(visitor.download("rules.csv")))["Rows"].sum() == 120
 
 
@@ -70,7 +70,8 @@ def test_triage_gives_a_european_file_back_as_it_was_spelled(arrive):
 def test_long_work_survives_a_page_switch_and_a_refresh_and_can_be_cancelled(arrive):
     visitor = arrive("Compare?sample=yeast&design=two-layer&repeats=100")
     visitor.page.get_by_role("button", name="Run the comparison").click()
-    visitor.sees("Comparing").go_to("Gaps")
+    visitor.sees("Comparing").sidebar.get_by_role("link", name="Gaps").click()
+    visitor.sees("Ratio achieved").sees("Comparing")
     visitor.sidebar.get_by_role("link", name="Compare").click()
     visitor.sees("Comparing").page.reload()
     visitor.sees("Comparing")
@@ -93,14 +94,14 @@ def test_bad_input_gets_a_sentence_and_results_stay(arrive):
     arrive("Gaps?sample=iris&percent=50&pattern=simple").sees("the highest possible is 20%")
 
 
-def test_an_experiment_file_is_saved_loaded_and_refused_elsewhere(arrive):
+def test_an_experiment_file_is_saved_and_leads_back_to_its_table(arrive):
     first = arrive("Compare?sample=iris&repeats=3&seed=5").press("Run the comparison")
     verdict = first.main.get_by_text("did best").inner_text()
     saved = first.press("Save or load").download("Save this experiment")
-    for sample, outcome in (("bupa", "made for another table"), ("iris", "3 repeats")):
-        second = arrive(f"Compare?sample={sample}").press("Save or load")
-        second.upload("e.toml", saved, second.page.get_by_test_id("stPopoverBody")).sees(outcome)
+    second = arrive("Compare?sample=bupa").press("Save or load")
+    second.upload("e.toml", saved, second.page.get_by_test_id("stPopoverBody"))
     second.page.keyboard.press("Escape")
+    second.sees("made for another table").press("Switch to Iris").sees("3 repeats")
     second.press("Run the comparison").sees(verdict)
 
 

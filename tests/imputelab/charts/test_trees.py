@@ -1,8 +1,9 @@
+import pandas as pd
 import pytest
 
 from imputelab.charts import trees
 from imputelab.charts.style import method_colour
-from imputers import EDI, METHODS
+from imputers import EDI, ESI, METHODS
 from tests.tables import sample
 
 
@@ -32,3 +33,14 @@ def test_opening_branches_reaches_every_leaf(tree):
 def test_each_method_has_a_colour_of_its_own():
     assert len({method_colour(name) for name in METHODS}) == len(METHODS)
     assert method_colour("ci(k=3)") == method_colour("ci")
+
+
+def test_long_names_and_labels_wrap_and_are_never_cut():
+    name = "How satisfied were you with the time that it took to be seen by a doctor"
+    labels = ["Rather dissatisfied with the whole visit", "Rather satisfied with the whole visit"]
+    frame = pd.DataFrame({name: range(20), "overall": [labels[n // 10] for n in range(20)]})
+    view = ESI().fit(frame).tree("overall")
+    for figure in (trees.branching_tree(view, 0, 1, False), trees.outline_tree(view, 1, False)):
+        drawn = " ".join(text for trace in figure.data for text in trace.text or ())
+        drawn = " ".join(drawn.replace("<br>", " ").split())
+        assert all(whole in drawn for whole in (f"{name} ≤ 9", *labels))

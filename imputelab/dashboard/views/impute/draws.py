@@ -15,7 +15,7 @@ from imputelab.charts import uncertainty as charts
 from imputelab.dashboard.jobs.running import Task, on_request
 from imputelab.dashboard.state.filling import Method
 from imputelab.dashboard.state.workspace import Workspace
-from imputelab.dashboard.views.impute.takeaway import Version, choose_version, filled_version
+from imputelab.dashboard.views.impute.downloads import Version, choose_version, filled_version
 from imputelab.dashboard.widgets import controls, display
 from imputelab.dashboard.widgets.text import finding, note
 from imputelab.workflows.fill import draw_files

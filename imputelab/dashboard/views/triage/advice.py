@@ -14,9 +14,9 @@ from imputelab.dashboard.frame import PAGES, link_to
 from imputelab.dashboard.jobs.job import publish
 from imputelab.dashboard.jobs.running import Task, at_once
 from imputelab.dashboard.state.workspace import Workspace
+from imputelab.dashboard.views.impute.downloads import choose_form, offer_file
 from imputelab.dashboard.views.impute.over_time import over_time
 from imputelab.dashboard.views.impute.shown_fill import ShownFill
-from imputelab.dashboard.views.impute.takeaway import choose_form, offer_file
 from imputelab.dashboard.widgets import controls, display
 from imputelab.dashboard.widgets.text import finding, flag, note, say
 from imputelab.files.schemas import schema_text

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from imputelab.dashboard.views.impute.takeaway import EXPERIMENT
+from imputelab.dashboard.views.impute.downloads import EXPERIMENT
 from imputers.table.rules import parse_rule
 from tests.imputelab.dashboard.visiting import Visit
 from tests.tables import related, with_gaps

@@ -22,12 +22,12 @@ EXPERIMENT = "The experiment: hidden cells replaced by fills"
 
 
 @dataclass(frozen=True)
-class Form:
+class OutputFormat:
     suffix: str
     mark: bool
 
 
-def choose_form(space: Workspace) -> Form:
+def choose_form(space: Workspace) -> OutputFormat:
     own = space.table.file.suffix
     suffixes = list(dict.fromkeys([own, *SUFFIXES]))
     suffix = controls.select(
@@ -38,7 +38,9 @@ def choose_form(space: Workspace) -> Form:
         name=lambda s: f"{s}, as it came" if s == own else s,
         width=190,
     )
-    return Form(suffix, controls.toggle(space, "mark", "Add columns that mark the filled cells"))
+    return OutputFormat(
+        suffix, controls.toggle(space, "mark", "Add columns that mark the filled cells")
+    )
 
 
 @dataclass(frozen=True)
