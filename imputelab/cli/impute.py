@@ -12,6 +12,7 @@ from imputelab.cli.tables import path_of, table_of, tell_notes
 from imputelab.cli.terminal import note, progress_bar, say
 from imputelab.files import Outputs, TableFile, check_destination, read_table
 from imputelab.files.entries import entries_beside_schema, settings_from
+from imputelab.files.formats.archives import split_name
 from imputelab.workflows.fill import (
     FilledFile,
     check_intervals,
@@ -50,7 +51,8 @@ class ImputeRequest:
         return [self.numbered(n + 1) for n in range(self.draws)] if self.draws else [self.output]
 
     def numbered(self, draw: int) -> Path:
-        return self.output.with_stem(f"{self.output.stem}_{draw}")
+        stem, suffix = split_name(self.output.name)
+        return self.output.with_name(f"{stem}_{draw}{suffix}")
 
 
 def run(file: str, reading: Mapping[str, Any], request: ImputeRequest) -> None:
@@ -62,6 +64,8 @@ def run(file: str, reading: Mapping[str, Any], request: ImputeRequest) -> None:
     named, derived = ([], paths) if request.draws else (paths, [])
     outputs = Outputs(*named, derived=derived, inputs=inputs, force=request.force)
     table, training = _read(file, reading, request)
+    check_destination(paths[0], table)
+    suffix = split_name(request.output.name)[1]
     fill = partial(fill_file, intervals=request.intervals, learn_from=training)
     fills = (
         draw_files(table, imputer, request.draws, request.seed, intervals=request.intervals)
@@ -75,7 +79,7 @@ def run(file: str, reading: Mapping[str, Any], request: ImputeRequest) -> None:
                 with progress.span(0.0, 0.92):
                     filled = next(fills)
                 with progress.span(0.92, 1.0):
-                    outputs.write(path, partial(filled.to_bytes, path.suffix, request.mark))
+                    outputs.write(path, partial(filled.to_bytes, suffix, request.mark))
             lines.append(f"{filled.summary}: {path}")
     tell_notes(table)
     if request.draws and (older := request.numbered(request.draws + 1)).exists():

@@ -10,6 +10,7 @@ from evaluation.advice.purpose import purpose_of
 from imputelab.cli.tables import path_of, table_of, tell_notes
 from imputelab.cli.terminal import note, progress_bar, say, show
 from imputelab.files import Outputs, check_destination
+from imputelab.files.formats.archives import split_name
 from imputelab.report import render_report, triage_tables
 from imputelab.workflows.recipes import Recipe, filled_name
 from imputelab.workflows.triage import Triaged
@@ -45,6 +46,8 @@ def run(file: str, reading: Mapping[str, Any], request: TriageRequest) -> None:
     inputs = [path_of(file), *filter(None, [reading.get("schema")])]
     outputs = Outputs(output, request.report, inputs=inputs)
     table = table_of(file, reading)
+    if output:
+        check_destination(output, table)
     with progress_bar("Racing"):
         triaged = Triaged.of(
             table, file, purpose=purpose, outcome=request.outcome, seed=request.seed
@@ -55,7 +58,8 @@ def run(file: str, reading: Mapping[str, Any], request: TriageRequest) -> None:
         if request.report:
             outputs.write(request.report, render_report(triaged, recipe).encode())
         if output:
-            outputs.write(output, triaged.filled_file().to_bytes(output.suffix, request.mark))
+            suffix = split_name(output.name)[1]
+            outputs.write(output, lambda: triaged.filled_file().to_bytes(suffix, request.mark))
     tell_notes(table)
     if request.as_json:
         print(json.dumps(_as_dict(triaged, recipe), indent=2, allow_nan=False))
@@ -76,7 +80,7 @@ def _tell(triaged: Triaged, recipe: Recipe, ask_purpose: bool) -> None:
     verdict = triaged.verdict
     say("\n".join([verdict.diagnosis.in_brief, "", verdict.headline, *verdict.sentences, ""]))
     columns = triage_tables.by_column(verdict)
-    show(columns.drop(columns="Advice"))
+    show(columns.drop(columns=["Advice", "Label"], errors="ignore"))
     if not verdict.standings.empty:
         say()
         standings = verdict.standings

@@ -2,25 +2,26 @@
 
 import csv
 import io
-import shlex
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from imputelab.files import TableFile
 from imputelab.files.entries import entries_of
+from imputelab.files.formats.archives import split_name
 from imputelab.samples import SAMPLES
+from imputelab.shell import command_line
 from imputers.table.schema import OUTCOME
 
 _FLAGS = {"column_missing": "missing-in", "header_row": "header-row", "fill_all": "fill-all"}
 
 
 def filled_name(file: TableFile, suffix: str | None = None) -> str:
-    return f"{Path(file.name).stem}_filled{suffix or file.suffix}"
+    return f"{split_name(file.name)[0]}_filled{suffix or file.suffix}"
 
 
 def schema_name(file: TableFile) -> str:
-    return f"{Path(file.name).stem}_schema.toml"
+    return f"{split_name(file.name)[0]}_schema.toml"
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ class Recipe:
         for name, value in entries.items():
             flag = f"--{_FLAGS.get(name, name)}"
             words += [flag] if value is True else [f"{flag}={t}" for t in _arguments(name, value)]
-        return shlex.join(words)
+        return command_line(words)
 
 
 def _as_path(name: str) -> str:

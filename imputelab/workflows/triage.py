@@ -1,6 +1,5 @@
 """A file's triage, and what the user takes away from it. Page, command and report share it."""
 
-import shlex
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from typing import Self
@@ -11,6 +10,7 @@ from evaluation.advice import Triage, triage
 from evaluation.advice.purpose import Purpose
 from imputelab.files import TableFile
 from imputelab.workflows.fill import FilledFile, fill_file
+from imputelab.shell import command_line
 from imputelab.workflows.recipes import Recipe
 from imputers import progress
 from imputers.explaining.wording import count
@@ -82,4 +82,4 @@ class Triaged:
         """For the purpose of estimating; the user supplies the terms."""
         outcome = "OUTCOME" if self.verdict.outcome is None else str(self.verdict.outcome)
         formula = f"{outcome if outcome.isidentifier() else f'`{outcome}`'} ~ TERMS"
-        return shlex.join(["imputelab", "analyse", self.source, formula])
+        return command_line(["imputelab", "analyse", self.source, formula])
