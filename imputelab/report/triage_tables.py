@@ -22,8 +22,10 @@ def by_column(verdict: Triage) -> pd.DataFrame:
     errors = {"Expected error": "error", "The mean's": "mean_error"}
     if verdict.baseline not in (MEAN, verdict.method):
         errors[f"{METHODS[verdict.baseline].card.label}'s"] = "baseline_error"
+    labels = [verdict.schema[name].description for name in table.index]
     shown = {
         "Column": [str(name) for name in table.index],
+        **({"Label": labels} if any(labels) else {}),
         "Gaps": table["gaps"].map("{:,}".format).tolist(),
         **({"Left": table["left"].map("{:,}".format).tolist()} if table["left"].any() else {}),
         **{title: list(map(_error, table[key], table["kind"])) for title, key in errors.items()},

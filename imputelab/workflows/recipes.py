@@ -4,7 +4,6 @@ import csv
 import io
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
-from pathlib import Path
 
 from imputelab.files import TableFile
 from imputelab.files.entries import entries_of

@@ -9,8 +9,8 @@ import pandas as pd
 from evaluation.advice import Triage, triage
 from evaluation.advice.purpose import Purpose
 from imputelab.files import TableFile
-from imputelab.workflows.fill import FilledFile, fill_file
 from imputelab.shell import command_line
+from imputelab.workflows.fill import FilledFile, fill_file
 from imputelab.workflows.recipes import Recipe
 from imputers import progress
 from imputers.explaining.wording import count

@@ -26,7 +26,12 @@ def test_words_are_quoted_for_the_shells_of_windows(word, cmd, powershell):
 
 @pytest.mark.parametrize(
     ("system", "variable", "expected"),
-    [("posix", "PROMPT", "posix"), ("nt", "PROMPT", "cmd"), ("nt", "MSYSTEM", "posix"), ("nt", "X", "powershell")],
+    [
+        ("posix", "PROMPT", "posix"),
+        ("nt", "PROMPT", "cmd"),
+        ("nt", "MSYSTEM", "posix"),
+        ("nt", "X", "powershell"),
+    ],
 )
 def test_the_shell_is_told_by_what_it_exports(monkeypatch, system, variable, expected):
     monkeypatch.setattr(shell, "os", SimpleNamespace(name=system, environ={variable: "1"}))

@@ -13,6 +13,7 @@ from imputelab.dashboard.widgets.controls import whole
 from imputelab.dashboard.widgets.text import note, plain
 from imputelab.files import frame_bytes
 from imputers.table.cells import Cells, CellState
+from imputers.table.schema import Schema
 
 MARKED = "background-color: rgba(230, 159, 0, 0.4); font-weight: bold"
 MOST_SHOWN_CELLS = 10_000
@@ -72,6 +73,12 @@ def records(part: pd.DataFrame, marked: pd.DataFrame) -> Any:
     numbered = part.set_axis(pd.Index(part.index + 1, name="row"))
     styles = marked.set_axis(numbered.index).map({True: MARKED, False: ""}.get)
     return numbered.style.format(_cell, na_rep="").apply(lambda _: styles, axis=None)
+
+
+def labelled(schema: Schema) -> dict[str, Any]:
+    """For `column_config`: what a file says of a column shows when its name is pointed at."""
+    described = (column for column in schema.columns if column.description)
+    return {str(c.name): st.column_config.Column(help=plain(c.description)) for c in described}
 
 
 def with_reasons(part: pd.DataFrame, cells: Cells) -> pd.DataFrame:

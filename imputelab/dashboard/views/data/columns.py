@@ -40,6 +40,8 @@ def edit_roles(space: Workspace) -> None:
             "Why": [column.reason for column in columns],
         }
     )
+    if any(labels := [column.description for column in space.table.schema.columns]):
+        listing.insert(1, "Label", labels)
     key = f"roles_{hash(space.table.key)}"
 
     def change() -> None:

@@ -55,9 +55,6 @@ def edit_format(space: Workspace) -> None:
     file, settings = space.table.file, space.source.settings
     same_file = space.source.upload is space.table.source.upload
     guesses = file.guesses if space.source is space.table.source else Guesses()
-    if same_file and file.format == "parquet":
-        note("A Parquet file states its own format, so nothing was guessed.")
-        return
 
     def control(name: str, widget: Callable[..., Any], label: str, **looks: Any) -> None:
         given, key = getattr(settings, name), f"format_{name}"
@@ -76,6 +73,12 @@ def edit_format(space: Workspace) -> None:
         options = {**names} if found is None else {found: found, **names}
         control(name, st.selectbox, label, options=options, index=None, format_func=options.get)
 
+    if same_file and file.guesses.header_row is None:
+        note("The file states its own columns and numbers, so nothing was guessed.")
+        if file.format != "parquet":
+            with st.container(width=260):
+                choice("encoding", "Encoding, if letters look wrong", ENCODINGS)
+        return
     with st.container(horizontal=True):
         if same_file and file.sheets:
             choice("sheet", "Sheet", {sheet: sheet for sheet in file.sheets})

@@ -56,6 +56,7 @@ def filled_table(space: Workspace, trial: Trial) -> None:
             display.records(part, marked.iloc[rows]),
             height=320,
             row_height=28,
+            column_config=display.labelled(space.table.schema),
             key="filled_table",
             on_select=choose,
             selection_mode="single-cell",
@@ -81,5 +82,7 @@ def _explain(
     with beside:
         if (why := ShownFill.of_trial(space, trial).explanation(space, row, column)) is None:
             return
+        if label := space.table.schema[column].description:
+            note(f"{column}: {label}")
         explanation.in_brief(why, row, trial.true_value(row, column))
     explanation.in_detail(space, trial, why, row)

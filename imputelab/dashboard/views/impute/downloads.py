@@ -12,11 +12,11 @@ from imputelab.dashboard.state.workspace import Workspace
 from imputelab.dashboard.widgets import controls, display
 from imputelab.dashboard.widgets.text import note
 from imputelab.files import TableFile
+from imputelab.files.formats.registry import CREATED, FORMATS
 from imputelab.workflows.fill import FilledFile, fill_file
 from imputelab.workflows.recipes import filled_name
 from imputers import progress
 
-SUFFIXES = (".csv", ".xlsx", ".parquet")
 OWN = "The file with its own gaps filled"
 EXPERIMENT = "The experiment: hidden cells replaced by fills"
 
@@ -29,13 +29,14 @@ class OutputFormat:
 
 def choose_form(space: Workspace) -> OutputFormat:
     own = space.table.file.suffix
-    suffixes = list(dict.fromkeys([own, *SUFFIXES]))
+    kept = not FORMATS[space.table.file.format].saved_as
+    suffixes = list(dict.fromkeys([own, *CREATED]))
     suffix = controls.select(
         space,
         "suffix",
         "Format",
         suffixes,
-        name=lambda s: f"{s}, as it came" if s == own else s,
+        name=lambda s: f"{s}, as it came" if s == own and kept else s,
         width=190,
     )
     return OutputFormat(
