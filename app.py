@@ -1,5 +1,7 @@
 """Data: load a table, and check how it was read."""
 
+from functools import partial
+
 from imputelab.dashboard.frame import page
 from imputelab.dashboard.views.data import columns, findings, loading, reading, schema_editing
 from imputelab.dashboard.widgets import controls
@@ -9,16 +11,14 @@ with page("Data") as space:
     if loading.is_ready(space):
         loading.describe(space)
         columns.offer_suspects(space)
-        found = {"What was found": lambda: findings.show_findings(space)}
-        controls.tabs(
-            space,
-            "data_tab",
-            {
-                **(found if space.table.findings else {}),
-                "Preview": lambda: loading.preview(space),
-                "Column roles": lambda: columns.edit_roles(space),
-                "Schema": lambda: schema_editing.edit_schema(space),
-                "Missing codes": lambda: columns.edit_codes(space),
-                "File format": lambda: reading.edit_format(space),
-            },
-        )
+        views = {
+            "Preview": partial(loading.preview, space),
+            "Column roles": partial(columns.edit_roles, space),
+            "Schema": partial(schema_editing.edit_schema, space),
+            "Missing codes": partial(columns.edit_codes, space),
+            "File format": partial(reading.edit_format, space),
+        }
+        if entries := space.table.findings:
+            found = {"What was found": partial(findings.show_findings, space)}
+            views = found | views if any(entry.matters for entry in entries) else views | found
+        controls.tabs(space, "data_tab", views)

@@ -25,6 +25,12 @@ class ListedFinding:
     finding: Finding | None = None
 
     @property
+    def matters(self) -> bool:
+        """A rule that is found among columns without gaps counts only once cells are hidden."""
+        stated = self.finding is not None and not self.finding.evidence
+        return self.cells != 0 or len(self.broken) > 0 or stated
+
+    @property
     def likely_errors(self) -> str:
         """The rows whose known cells break the rule, counted from 1; empty if none does."""
         if not len(self.broken):
@@ -43,16 +49,15 @@ def listed_findings(
     """`inferred` is the schema before the user's changes, so that what is off stays listed."""
     inferred, cells = inferred or schema, schema.cells(frame)
     columns = (_of_column(frame, schema, about) for about in inferred.columns if about.evidence)
-    return [
-        *(
-            _of_finding(frame, schema, cells, f)
-            for f in schema.findings
-            if isinstance(f, Exclusion)
-        ),
-        *(column for column in columns if column.cells != 0),
-        *_of_ordering(schema, inferred),
-        *(_of_finding(frame, schema, cells, f) for f in schema.findings if isinstance(f, Rule)),
-    ]
+    found = [_of_finding(frame, schema, cells, finding) for finding in schema.findings]
+    rules = [entry for entry in found if isinstance(entry.finding, Rule)]
+    left = [entry for entry in found if isinstance(entry.finding, Exclusion)]
+    left += [column for column in columns if column.cells]
+    return [*_most_cells_first(left), *_of_ordering(schema, inferred), *_most_cells_first(rules)]
+
+
+def _most_cells_first(entries: list[ListedFinding]) -> list[ListedFinding]:
+    return sorted(entries, key=lambda entry: -(entry.cells or 0))
 
 
 def _of_finding(frame: pd.DataFrame, schema: Schema, cells: Cells, found: Finding) -> ListedFinding:

@@ -56,6 +56,17 @@ class _Gate:
             labels, codes = (), np.full(len(values), -1)
         return cls(about.name, values, labels, codes + 1, ascending, found.size == 1)
 
+    def may_decide(self, gaps: Mask, known: Mask) -> Mask:
+        """For all columns at once, whether any condition is worth a closer look."""
+        possible = np.zeros(gaps.shape[1], dtype=np.bool_)
+        for code in range(1, len(self.labels) + 1):
+            blank, seen = (cells[self.codes == code].sum(axis=0) for cells in (gaps, known))
+            possible |= (blank > 0) & (seen <= MOST_KNOWN * (blank + seen))
+        if len(self.ascending):
+            for end in (self.ascending[:_FIRST_ROWS], self.ascending[-_FIRST_ROWS:]):
+                possible |= known[end].sum(axis=0) <= 1
+        return possible
+
     def conditions(self, column: Hashable, gaps: Mask, known: Mask) -> Iterator[NotApplicable]:
         """The likeliest condition of each sort, the easiest to read first."""
         about: dict[str, Any] = {"column": column, "gate": self.name}
@@ -118,6 +129,7 @@ class _Search:
             if about.kind in ("number", "ordered", "category")
             and about.name not in (schema.group, *schema.time)
         }
+        self.possible = {at: g.may_decide(self.gaps, self.known) for at, g in self.gates.items()}
         tests = sum(len(gate.labels) + 4 for gate in self.gates.values()) * targets
         self.log_level = np.log(FALSE_ALARMS / max(tests, 1))
         # For each pair of columns, the rows in which both are known.
@@ -155,10 +167,10 @@ class _Search:
         for position, gate in self.gates.items():
             if position == target:
                 continue
-            both, gate_known = self.together[position, [target, position]]
-            if both <= MOST_KNOWN * gate_known:
+            both = self.together[position, target]
+            if both <= MOST_KNOWN * self.together[position, position]:
                 yield NotApplicable(column=name, gate=gate.name, blank=False)
-            if both or gate.has_one_value:
+            if self.possible[position][target] and (both or gate.has_one_value):
                 yield from gate.conditions(name, gaps, known)
             # Other blanks may be true gaps, and columns that go missing together prove nothing.
             if gate.has_one_value and self.column_left[position]:

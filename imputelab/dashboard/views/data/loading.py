@@ -88,11 +88,13 @@ def describe(space: Workspace) -> None:
     table = space.table
     roles = {"numerical": "numerical", "categorical": "categorical", "passed": "passed through"}
     kinds = [f"{len(table.named(r))} {words}" for r, words in roles.items() if table.named(r)]
+    left = int(table.cells.left.sum())
+    leave = f" to fill, and {count(left, 'cell')} to leave" if left else ""
     with st.container(gap="xsmall"):
         finding(
             f"{table.title} has {count(len(table.frame), 'row')} and "
             f"{count(table.frame.shape[1], 'column')} ({', '.join(kinds)}), "
-            f"with {count(table.own_gaps, 'gap')}."
+            f"with {count(table.own_gaps, 'gap')}{leave}."
         )
         if table.sample:
             say(table.sample.description)

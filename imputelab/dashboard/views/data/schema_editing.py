@@ -173,7 +173,9 @@ def _save_and_load(space: Workspace) -> None:
         "Save the schema", partial(schema_text, table.current_file), schema_name(table.file)
     )
     key = f"schema_upload_{table.file.digest}"
-    st.file_uploader("Load a schema", type="toml", key=key, on_change=_load, args=(space, key))
+    st.file_uploader(
+        "Load a schema", type="toml", max_upload_size=5, key=key, on_change=_load, args=(space, key)
+    )
     if table.is_overruled:
         again = partial(_read_with, space, None, space.source.settings)
         st.button("Back to what was inferred", type="tertiary", on_click=again)
