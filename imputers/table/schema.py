@@ -10,7 +10,7 @@ import pandas as pd
 from imputers.errors import InputError
 from imputers.table.cells import Cells, CellState, MarkedCells
 from imputers.table.findings import Exclusion, Finding
-from imputers.table.frames import holds_text, says_not_applicable
+from imputers.table.frames import holds_text, is_infinite, says_not_applicable
 
 Kind = Literal["number", "angle", "ordered", "category", "identifier", "time", "text"]
 Role = Literal["numerical", "categorical", "passed"]
@@ -273,7 +273,7 @@ class Schema:
             blank = CellState.GAP if column.filled else CellState.COLUMN_LEFT
             states[:, position] = values.isna().to_numpy() * np.int8(blank)
             if column.role == "numerical" and values.dtype.kind in "fO":
-                states[values.isin([np.inf, -np.inf]).to_numpy(), position] = CellState.INFINITE
+                states[is_infinite(values), position] = CellState.INFINITE
             if column.role == "numerical" and holds_text(values):
                 states[says_not_applicable(values), position] = CellState.NOT_APPLICABLE
         positions = {name: position for position, name in enumerate(schema.names)}

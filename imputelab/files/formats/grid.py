@@ -60,17 +60,28 @@ class Grid:
 
 def columns_of(blocks: Iterable[Sequence[Sequence[str]]]) -> list[pa.Array]:
     """Turn blocks of rows of any lengths into compact columns, within the limits."""
+    return stacked(map(transposed, blocks))
+
+
+def transposed(rows: Sequence[Sequence[str]]) -> list[pa.Array]:
+    LIMITS.check_shape(len(rows) - 1, max(map(len, rows)))
+    columns = [trimmed(pa.array(cells, TEXT)) for cells in zip_longest(*rows, fillvalue="")]
+    return columns or [blank(len(rows))]
+
+
+def stacked(blocks: Iterable[Sequence[pa.Array]]) -> list[pa.Array]:
+    """Blocks of columns, one below the other, within the limits."""
     chunks: list[list[pa.Array]] = []
     n_rows = size = 0
     for block in blocks:
-        width = max(len(chunks), *map(len, block))
-        LIMITS.check_shape(n_rows + len(block) - 1, width)
+        height, width = len(block[0]), max(len(chunks), len(block))
+        LIMITS.check_shape(n_rows + height - 1, width)
         chunks += [[blank(n_rows)] for _ in range(width - len(chunks))]
-        for parts, cells in zip_longest(chunks, zip_longest(*block, fillvalue="")):
-            parts.append(trimmed(pa.array(cells, TEXT)) if cells else blank(len(block)))
-            size += parts[-1].nbytes - 8 * len(block)
+        for parts, cells in zip_longest(chunks, block):
+            parts.append(blank(height) if cells is None else cells)
+            size += parts[-1].nbytes - 8 * height
         LIMITS.check_unpacked(size)
-        n_rows += len(block)
+        n_rows += height
     return [pa.concat_arrays(chunks.pop(0)) for _ in range(len(chunks))]
 
 
@@ -105,6 +116,12 @@ def matches(texts: pa.Array, pattern: str) -> Flags:
     if not len(texts):  # compiling the pattern is most of the cost of a short column
         return np.zeros(0, dtype=np.bool_)
     return flags(pc.match_substring_regex(texts, f"^(?:{pattern})$"))
+
+
+def joined(*parts: pa.Array | str) -> pa.Array:
+    """Each row's texts, one after the other."""
+    texts = (pa.scalar(part, TEXT) if isinstance(part, str) else part for part in (*parts, ""))
+    return pc.binary_join_element_wise(*texts)
 
 
 def among(texts: pa.Array, tokens: Iterable[str]) -> Flags:

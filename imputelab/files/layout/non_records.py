@@ -5,9 +5,10 @@ from collections.abc import Callable
 from functools import cache
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
-from imputelab.files.formats.grid import Floats, Grid, Rows, flags, matches
+from imputelab.files.formats.grid import TEXT, Floats, Grid, Rows, flags, matches
 from imputelab.files.layout.header import RULE, Body, Cell, Row, cell_of
 from imputelab.files.layout.headings import may_be_heading
 from imputelab.files.values.numbers import read_numbers
@@ -185,6 +186,13 @@ class NonRecords:
         row = self.grid.rows([position])[0]
         places = [at for at in self.amounts if cell_of(row[at]) is Cell.NUMBER]
         above = self.rows[self.rows < position]
+        # A sum stands out from its parts, which a few rows can refute without reading them all.
+        few = self.grid.rows(above[-_TAIL:])
+        for at in places[:5]:
+            cells = pa.array([row[at], *(other[at] for other in few)], TEXT)
+            sizes = np.abs(read_numbers(cells, np.zeros(len(cells), np.bool_), ".").values)
+            if (sizes[1:] >= sizes[0]).any():
+                return False
         return bool(places) and all(self._is_sum(at, position, above, fewest=5) for at in places)
 
     def _subtotals(self) -> None:

@@ -10,10 +10,10 @@ from imputelab.files.formats.base import Contents
 from imputelab.files.layout.finding import Layout
 from imputelab.files.settings import ReadSettings
 from imputelab.files.table import TableFile
+from imputelab.files.threads import mapped_ahead
 from imputelab.files.values.column_reader import ColumnReader, Reading, Request
 from imputelab.files.values.gaps import Tokens
 from imputelab.files.values.texts import ColumnTexts
-from imputers import progress
 from imputers.table.schema import Role, Schema
 
 
@@ -29,8 +29,9 @@ class Columns:
     def read(self) -> list[Reading]:
         readings: list[Reading] = []
         lone_negatives: dict[int, tuple[float, ColumnTexts, Request]] = {}
-        for index, name in progress.each(list(enumerate(self.layout.names))):
-            texts, request = self._texts(self.layout.places[index]), self._request(index, name)
+        names = self.layout.names
+        for index, texts in enumerate(mapped_ahead(self._texts, self.layout.places)):
+            request = self._request(index, names[index])
             readings.append(ColumnReader(texts, request).read())
             if code := _lone_negative(readings[-1].values):
                 lone_negatives[index] = code, texts, request
@@ -44,7 +45,9 @@ class Columns:
 
     def _texts(self, place: int) -> ColumnTexts:
         grid, records = self.contents.grid, self.layout.records
-        cells = grid.columns[place].take(records)
+        unbroken = records[-1] - records[0] + 1 == len(records)
+        cells = grid.columns[place]
+        cells = cells.slice(records[0], len(records)) if unbroken else cells.take(records)
         grid.columns[place] = None  # a large table is not held twice
         kinds = grid.kinds[place][records] if place in grid.kinds else None
         locked = grid.locked[place][records] if place in grid.locked else None

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from imputelab.files.formats.grid import TEXT, Flags, Floats, flags, matches
+from imputelab.files.formats.grid import TEXT, Flags, Floats, flags, joined, matches
 
 # One character for one, so that a cell and its folded form can be laid side by side.
 _FOLD: dict[int, str | int] = {
@@ -84,8 +84,7 @@ def read_numbers(texts: pa.Array, typed: Flags, decimal: str, *, insist: bool = 
 
     Unless told to `insist`, the column's own evidence overrules `decimal`.
     """
-    values = np.full(len(texts), np.nan)
-    plain = matches(texts, f"{_PLAIN}|{_INFINITE}")
+    values, plain = np.full(len(texts), np.nan), _are_plain(texts)
     other = np.flatnonzero(~plain & flags(pc.not_equal(texts, "")))
     words, rest = texts.take(other), np.zeros_like(plain)
     rest[other] = matches(words, r".{0,9}[0-9\x{660}-\x{1bb9}０-９].*")
@@ -100,7 +99,7 @@ def read_numbers(texts: pa.Array, typed: Flags, decimal: str, *, insist: bool = 
     places, found = places[flags(found.is_valid())], found.drop_null()
     shown = None if insist else _decimal_shown(found.field("body"))
     decimal = shown or decimal
-    units = pc.utf8_trim_whitespace(_joined(found.field("prefix"), found.field("suffix")))
+    units = pc.utf8_trim_whitespace(joined(found.field("prefix"), found.field("suffix")))
     factors = _unit_factors(units, int(direct.sum()))
     values[places] = _values(found, decimal, insist) * factors
     open_to_both = matches(found.field("body"), r"[1-9]\d{0,2}[.,]\d{3}")
@@ -111,6 +110,14 @@ def read_numbers(texts: pa.Array, typed: Flags, decimal: str, *, insist: bool = 
         doubtful=texts[places[open_to_both][0]].as_py() if doubtful else None,
         has_unit=bool((factors[flags(pc.not_equal(units, ""))] == 1).any()),
     )
+
+
+def _are_plain(texts: pa.Array) -> Flags:
+    """Which texts any program reads as numbers. Most show it sooner than a pattern could."""
+    digits = pc.replace_substring(pc.ascii_ltrim(texts, "-"), ".", "", max_replacements=1)
+    plain = flags(pc.ascii_is_decimal(digits)) & ~flags(pc.starts_with(texts, "--"))
+    plain[~plain] = matches(texts.filter(~plain), f"{_PLAIN}|{_INFINITE}")
+    return plain
 
 
 def _decimal_shown(bodies: pa.Array) -> str | None:
@@ -134,8 +141,8 @@ def _values(found: pa.StructArray, decimal: str, insist: bool) -> Floats:
         digits = found.field("body").filter(fits)
         for old, new in ((_OTHER[mark], ""), ("'", ""), (" ", ""), (",", ".")):
             digits = pc.replace_substring(digits, old, new)
-        values[fits] = _floats(_joined(digits, found.field("exponent").filter(fits)))
-    signs = _joined(*(found.field(part) for part in ("open", "sign", "shut", "close")))
+        values[fits] = _floats(joined(digits, found.field("exponent").filter(fits)))
+    signs = joined(*(found.field(part) for part in ("open", "sign", "shut", "close")))
     return values * np.select([matches(signs, r"\+?"), matches(signs, r"-|\(\)")], [1, -1], np.nan)
 
 
@@ -157,10 +164,6 @@ def _folded(texts: pa.Array) -> pa.Array:
     foreign = flags(pc.match_substring_regex(texts, f"[{''.join(map(chr, _FOLD))}]"))
     folded = pa.array([fold(text) for text in texts.filter(foreign).to_pylist()], TEXT)
     return pc.replace_with_mask(texts, pa.array(foreign), folded)
-
-
-def _joined(*parts: pa.Array) -> pa.Array:
-    return pc.binary_join_element_wise(*parts, pa.scalar("", TEXT))
 
 
 def _floats(texts: pa.Array) -> Floats:

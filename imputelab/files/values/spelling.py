@@ -8,7 +8,10 @@ from dataclasses import dataclass, field
 from typing import Self, TypeVar
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from imputelab.files.formats.grid import TEXT, Floats, joined
 from imputelab.files.values.numbers import fold, is_number, parts_of
 
 Item = TypeVar("Item")
@@ -54,6 +57,23 @@ class Spelling:
             script=_script(texts),
         )
 
+    def spell_all(self, values: Floats) -> pa.Array:
+        """`spell` for many values. Arrow writes those that need no more than digits and a mark."""
+        texts = pc.cast(pa.array(_in_15_digits(values)), TEXT)
+        plain = self == Spelling(self.decimal, self.decimals)
+        others = ~((np.abs(values) > 1e-5) & (np.abs(values) < 1e9) & plain)
+        if self.decimals:
+            point = pc.find_substring(texts, ".").to_numpy()
+            shown = np.where(point < 0, -1, pc.binary_length(texts).to_numpy() - point - 1)
+            ends = [("." + "0" * self.decimals)[n:] for n in range(self.decimals + 2)]
+            padding = pa.array(ends, TEXT).take(np.minimum(shown, self.decimals) + 1)
+            texts = joined(texts, padding)
+        if self.decimal != ".":
+            texts = pc.replace_substring(texts, ".", self.decimal)
+        distinct, places = np.unique(values[others], return_inverse=True)
+        spelled = pa.array(map(self.spell, distinct.tolist()), TEXT).take(places)
+        return pc.replace_with_mask(texts, pa.array(others), spelled)
+
     def spell(self, value: float) -> str:
         size, power = abs(value), ""
         if not math.isfinite(size):
@@ -71,6 +91,12 @@ class Spelling:
         before, after = self.negative if value < 0 else self.positive
         text = f"{before}{whole}{self.decimal if fraction else ''}{fraction}{power}{after}"
         return text.translate(self.script) if self.script else text
+
+
+def _in_15_digits(values: Floats) -> Floats:
+    with np.errstate(all="ignore"):
+        scale = 10 ** (14 - np.floor(np.log10(np.abs(values))))
+        return np.round(values * scale) / scale
 
 
 def _script(texts: Sequence[str]) -> dict[int, str]:

@@ -1,6 +1,7 @@
 """Dates and times in the spellings that people use."""
 
 import re
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -72,6 +73,8 @@ def parse_times(column: pd.Series) -> pd.Series:
         column = pd.Timestamp(0) + column
     if column.dtype.kind == "M":
         return pd.to_datetime(column, utc=True).dt.tz_localize(None).astype(_UNIT)
+    if isinstance(column.dtype, pd.StringDtype) and (iso := _from_iso(column)) is not None:
+        return pd.Series(iso, column.index, name=column.name)
     codes, distinct = pd.factorize(column)
     if types.is_numeric_dtype(column):
         times = _from_numbers(as_floats(pd.Series(distinct)))
@@ -117,6 +120,16 @@ def _from_numbers(values: NDArray[np.float64]) -> NDArray[np.datetime64]:
     scale = 1000 if _within(values / 1000, _UNIX_SECONDS) else 1
     known = _within(values / scale, _UNIX_SECONDS)
     return np.datetime64("1970-01-01") + _seconds(values / scale * (1 if known else np.nan))
+
+
+def _from_iso(texts: pd.Series) -> NDArray[np.datetime64] | None:
+    """The usual case is one cast. Arrow is slow to fail on a long column, so it gets a taste."""
+    cells = pa.array(texts)
+    for zone in (None, "UTC"):
+        with suppress(pa.ArrowInvalid):
+            cells[:100].cast(pa.timestamp("us", zone))
+            return np.asarray(cells.cast(pa.timestamp("us", zone)).to_numpy(zero_copy_only=False))
+    return None
 
 
 def _from_texts(texts: pd.Series) -> NDArray[np.datetime64]:

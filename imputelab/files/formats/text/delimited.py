@@ -1,11 +1,7 @@
 """Delimited text into a grid."""
 
 import codecs
-import csv
-import io
 import re
-from array import array
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from statistics import median_high
@@ -14,14 +10,14 @@ from typing import Any
 import numpy as np
 from charset_normalizer import from_bytes
 
-from imputelab.files.formats.grid import BLOCK_ROWS, Grid, columns_of
+from imputelab.files.formats.grid import Grid
 from imputelab.files.formats.text import dialect
+from imputelab.files.formats.text.lines import Lines
+from imputelab.files.formats.text.parsing import grid_of
 from imputelab.files.limits import LIMITS, MB
 from imputelab.files.settings import ReadSettings
-from imputers import progress
 from imputers.errors import InputError
 
-BOM = "\ufeff"
 _SAMPLE_LINES = 300
 _MOST_CHECKED = 20_000
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
@@ -43,48 +39,33 @@ def read_delimited(data: bytes, settings: ReadSettings) -> Delimited:
     LIMITS.check_shape(n_rows - 1, 1)
     encoding = settings.encoding or _encoding_of(data)
     try:
-        sample = list(islice(lines_of(data, encoding), _SAMPLE_LINES))
-        _check_is_text("".join(sample)[:100_000])
-        separator = settings.separator or dialect.guess_separator([s[:50_000] for s in sample])
-        if separator != dialect.SPACES:
-            marks = ("".join(line.split('"')[::2]).count(separator) for line in sample)
-            LIMITS.check_shape(n_rows - 1, median_high(marks) + 1)
-        starts, widths = array("q"), array("q")
-        columns = columns_of(_blocks(data, encoding, separator, starts, widths))
+        lines = Lines(data, encoding)
     except LookupError:
         raise InputError(
             f"There is no encoding {encoding!r}; try utf-8, cp1252, cp1251 or shift_jis."
         ) from None
     except UnicodeError:
         raise InputError(f"The file is not in the encoding {encoding!r}; name another.") from None
-    grid = Grid(columns, np.array(starts, dtype=np.intp), np.array(widths, dtype=np.intp))
+    sample = list(islice(lines.texts(), _SAMPLE_LINES))
+    _check_is_text("".join(sample)[:100_000])
+    separator = settings.separator or dialect.guess_separator([s[:50_000] for s in sample])
+    if separator != dialect.SPACES:
+        marks = ("".join(line.split('"')[::2]).count(separator) for line in sample)
+        LIMITS.check_shape(n_rows - 1, median_high(marks) + 1)
+    grid = grid_of(lines, separator)
     if not settings.records:
         _check_no_swallowed_records(grid, separator)
     return Delimited(grid, encoding, separator)
 
 
-def exact_codec(data: bytes, encoding: str) -> str:
-    """The codec that takes a byte-order mark for a character, and so writes it back as it was."""
-    name = codecs.lookup(encoding).name.removesuffix("-sig")
-    if name in ("utf-16", "utf-32"):
-        return name + ("-be" if data.startswith(BOM.encode(f"{name}-be")) else "-le")
-    return name
-
-
-def lines_of(data: bytes, encoding: str) -> Iterator[str]:
-    """The lines with their ends, without a byte-order mark."""
-    text = io.TextIOWrapper(io.BytesIO(data), exact_codec(data, encoding), newline="")
-    yield text.readline().removeprefix(BOM)
-    yield from text
-
-
 def _count_rows(data: bytes) -> int:
-    """The line feeds outside quotes, so that too long a table is refused before it is read."""
+    """The line ends outside quotes, so that too long a table is refused before it is read."""
     count = quotes = 0
+    end = ord("\n" if b"\n" in data else "\r")
     for start in range(0, len(data), 10 * MB):
         piece = np.frombuffer(data, np.uint8)[start : start + 10 * MB]
         marks = np.flatnonzero(piece == ord('"'))
-        before = quotes + np.searchsorted(marks, np.flatnonzero(piece == ord("\n")))
+        before = quotes + np.searchsorted(marks, np.flatnonzero(piece == end))
         count, quotes = count + int((before % 2 == 0).sum()), quotes + len(marks)
     return count
 
@@ -129,39 +110,3 @@ def _check_no_swallowed_records(grid: Grid, separator: str) -> None:
                 f"{first + len(lines) - 1:,}; remove or double it. If that cell is meant, set the "
                 "records' lines."
             )
-
-
-def _blocks(
-    data: bytes, encoding: str, separator: str, starts: "array[int]", widths: "array[int]"
-) -> Iterator[list[list[str]]]:
-    """Yield the rows in blocks, noting the line on which each starts and its number of fields."""
-    n_lines = max(data.count(b"\n"), data.count(b"\r")) + 1
-    rows = _rows(lines_of(data, encoding), separator, starts)
-    while block := list(islice(rows, BLOCK_ROWS)):
-        progress.report(min(starts[-1] / n_lines, 1.0))
-        widths.extend(map(len, block))
-        yield block
-
-
-def _rows(lines: Iterator[str], separator: str, starts: "array[int]") -> Iterator[list[str]]:
-    last = ""
-    rows = dialect.reader(((last := line) for line in lines), separator)
-    while True:
-        start = rows.line_num + 1
-        try:
-            row = next(rows)
-        except StopIteration:
-            return
-        except csv.Error as error:
-            if "expected after" not in str(error) or rows.line_num != start or last.count('"') % 2:
-                raise InputError(_refusal(str(error), start, rows.line_num)) from None
-            # The quotes pair up, and something follows one, as in "Big" Joe.
-            row = next(dialect.reader([last], separator, strict=False))
-        starts.append(start)
-        yield row
-
-
-def _refusal(cause: str, start: int, end: int) -> str:
-    if "field larger" in cause and start == end:
-        return f"Line {start:,} has a cell of over {csv.field_size_limit():,} characters; cut it."
-    return f"A quote that opens in the row on line {start:,} never closes; close or remove it."

@@ -6,7 +6,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from imputelab.files.formats.grid import PADDING
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from imputelab.files.formats.grid import PADDING, TEXT, joined
 from imputelab.files.values.codes import GAP_AMONG_NUMBERS
 from imputelab.files.values.numbers import is_number
 
@@ -37,10 +40,26 @@ def raw_fields(record: str, separator: str) -> list[str]:
     return re.findall(rf"((?: *{_QUOTED})?[^{mark}]*){mark}", record + separator)
 
 
-def quoted(text: str, separator: str, *, always: bool = False) -> str:
-    if always or separator in text or '"' in text or "\n" in text or "\r" in text:
-        return '"' + text.replace('"', '""') + '"'
-    return text
+def plain_records(separator: str, *, single_line: bool) -> str | None:
+    """A pattern for records on which all readers agree: quotes stand around whole fields only."""
+    if separator == SPACES or not separator.isascii():
+        return None
+    mark, inside = f"\\x{ord(separator):02x}", r'[^"\r\n]' if single_line else '[^"]'
+    field = rf'(?:"(?:{inside}|"")*"|[^"{mark}\r\n]*)'
+    return rf"{field}(?:[{mark}\r\n]{field})*"
+
+
+def quoted(texts: pa.Array, separator: str, *, always: bool = False) -> pa.Array:
+    """As RFC 4180 has it."""
+    pattern = "^" if always else rf'["\r\n\x{{{ord(separator):x}}}]'
+    # One search of all the texts together spares most columns a search of each.
+    together = pc.binary_join(
+        pa.LargeListArray.from_arrays([0, len(texts)], texts), pa.scalar("", TEXT)
+    )
+    if not pc.match_substring_regex(together, pattern)[0].as_py():
+        return texts
+    needed = pc.match_substring_regex(texts, pattern)
+    return pc.if_else(needed, joined('"', pc.replace_substring(texts, '"', '""'), '"'), texts)
 
 
 def guess_separator(lines: list[str]) -> str:

@@ -2,144 +2,165 @@
 
 import io
 import re
-from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from pandas.api import types
 
 from imputelab.files.fills import Fills
 from imputelab.files.formats.export import neutralised
-from imputelab.files.formats.text.delimited import BOM, exact_codec, lines_of
+from imputelab.files.formats.grid import TEXT, Rows, joined
 from imputelab.files.formats.text.dialect import SPACES, quoted, raw_fields
+from imputelab.files.formats.text.fields import Fields
+from imputelab.files.formats.text.lines import Lines
 from imputelab.files.table import TableFile
+from imputelab.files.threads import mapped_ahead
 from imputelab.files.values.spelling import Spelling
-from imputers import progress
 from imputers.errors import InputError
+from imputers.table.frames import as_floats
 
-_BLOCK_CELLS = 400_000
+_BLOCK_CELLS = 1_000_000
+
+
+class Edits(NamedTuple):
+    """Texts, and the bytes that each replaces."""
+
+    starts: Rows
+    ends: Rows
+    texts: pa.Array
 
 
 def filled_text(table: TableFile, fills: Fills) -> bytes:
-    data, encoding = table.origin.data, str(table.guesses.encoding)
-    codec = exact_codec(data, encoding)
-    output = io.BytesIO()
-    text = io.TextIOWrapper(output, codec, newline="")
+    encoding = str(table.guesses.encoding)
+    lines, output, done = Lines(table.origin.data, encoding), io.BytesIO(), 0
+    for edits in _Editor(table, fills, lines).edits():
+        if len(edits.texts):
+            output.write(_spliced(lines, done, edits))
+            done = int(edits.ends.max())
+    output.write(lines.data[done:])
     try:
-        if codec.startswith("utf") and data.startswith(BOM.encode(codec)):
-            text.write(BOM)
-        text.writelines(_Rewriter(table, fills).pieces())
-        text.flush()
+        return lines.encoded(output.getvalue())
     except UnicodeEncodeError as error:
         raise InputError(
             f"The file's encoding, {encoding}, has no {error.object[error.start]!r}; "
             "write it as .xlsx or .parquet."
         ) from None
-    return output.getvalue()
 
 
-class _Lines:
-    """Hands out the file's lines in order."""
+def _spliced(lines: Lines, start: int, edits: Edits) -> pa.Buffer:
+    """The text from `start` to the last of the edits. Edits at one place keep their order."""
+    order = np.argsort(edits.starts, kind="stable")
+    places = np.column_stack([edits.starts[order], edits.ends[order]]).ravel()
+    pieces = pa.concat_arrays([lines.between(np.append(start, places)), edits.texts])
+    wanted = np.arange(len(places))
+    wanted[1::2] = len(places) + order
+    spliced = pieces.take(wanted)
+    return spliced.buffers()[2][: pc.sum(pc.binary_length(spliced)).as_py()]
 
-    def __init__(self, table: TableFile) -> None:
-        self.lines = lines_of(table.origin.data, str(table.guesses.encoding))
-        self.done = 0
 
-    def through(self, line: int) -> str:
-        count, self.done = line - self.done, line
-        return next(self.lines) if count == 1 else "".join(islice(self.lines, count))
-
-
-class _Rewriter:
-    def __init__(self, table: TableFile, fills: Fills) -> None:
-        self.table, self.origin, self.fills = table, table.origin, fills
+class _Editor:
+    def __init__(self, table: TableFile, fills: Fills, lines: Lines) -> None:
+        self.table, self.origin, self.fills, self.lines = table, table.origin, fills, lines
         self.separator = str(table.guesses.separator)
         self.joint = "" if self.separator == SPACES else self.separator
-        self.all_quoted = all('"' in field for field in next(self._fields([0])) if field)
+        self.all_quoted = all('"' in field for field in self._record(0) if field)
         with_fills = np.flatnonzero(fills.where.any(axis=0)).tolist()
+        self.columns = {index: fills.values.iloc[:, index].array for index in with_fills}
         self.models = {index: self._model(index) for index in with_fills}
 
-    def pieces(self) -> Iterator[str]:
-        origin, lines = self.origin, _Lines(self.table)
-        if origin.header and self.fills.added.shape[1]:
-            yield lines.through(origin.header[0] - 1)
-            yield self._header(lines.through(origin.header[1]))
-        size = _BLOCK_CELLS // (len(origin.places) + self.fills.added.shape[1])
-        for rows in progress.blocks(len(origin.lines), size):
-            starts, ends = origin.lines[rows].tolist(), origin.ends[rows].tolist()
-            for start, end, cells, added in zip(
-                starts, ends, self._cells(rows), self._added(rows), strict=True
-            ):
-                if cells or added:
-                    yield lines.through(start - 1)
-                    yield self._record(lines.through(end), cells, added, origin.width)
-        yield from lines.lines
+    def edits(self) -> Iterator[Edits]:
+        """In the file's order, a block of records at a time."""
+        origin, n_added = self.origin, self.fills.added.shape[1]
+        if origin.header and n_added:
+            yield self._added_names(*origin.header)
+        size = _BLOCK_CELLS // (len(origin.places) + n_added)
+        if self.models or n_added:
+            n_rows = len(origin.lines)
+            blocks = [slice(start, min(start + size, n_rows)) for start in range(0, n_rows, size)]
+            yield from mapped_ahead(self._block, blocks)
 
-    def _record(
-        self, record: str, cells: list[tuple[int, str]], added: list[str], width: int
-    ) -> str:
-        content = record.rstrip("\r\n\x1a")
-        fields = raw_fields(content, self.separator)
-        fields += [""] * ((width if added else cells[-1][0] + 1) - len(fields))
-        for place, text in cells:
-            fields[place] = text if self.joint else _in_place_of(fields[place], text)
-        return self.joint.join(fields + added) + record[len(content) :]
+    def _block(self, rows: slice) -> Edits:
+        origin = self.origin
+        fields = Fields.of(self.lines, origin.lines[rows], origin.ends[rows], self.separator)
+        counts = fields.counts.copy()  # grows as short records are given further fields
+        parts = [self._column(index, rows, fields, counts) for index in self.models]
+        if added := self._added(rows):
+            parts.append(self._appended(fields, origin.width - counts, added))
+        starts, ends, texts = zip(*parts, strict=True)
+        return Edits(np.concatenate(starts), np.concatenate(ends), pa.concat_arrays(texts))
 
-    def _header(self, record: str) -> str:
-        fields = raw_fields(record.rstrip("\r\n"), self.separator)
+    def _column(self, index: int, block: slice, fields: Fields, counts: Rows) -> Edits:
+        rows, place = np.flatnonzero(self.fills.where[block, index]), self.origin.places[index]
+        values = pd.Series(self.columns[index].take(rows + block.start), copy=False)
+        starts, ends = fields.spans(rows, place)
+        texts = self._texts(values, self.origin.forms[index].spelling, self.models[index], str)
+        if not self.joint:
+            old = [
+                self.lines.data[start:end].decode() for start, end in zip(starts, ends, strict=True)
+            ]
+            texts = pa.array(map(_in_place_of, old, texts.to_pylist()), TEXT)
+        if ((lacking := place + 1 - counts[rows]) > 0).any():
+            texts = joined(self._joints(lacking), texts)
+            counts[rows] += np.maximum(lacking, 0)
+        return Edits(starts, ends, texts)
+
+    def _appended(self, fields: Fields, lacking: Rows, columns: list[pa.Array]) -> Edits:
+        parts = (part for texts in columns for part in (self.joint, texts))
+        return Edits(fields.ends, fields.ends, joined(self._joints(lacking), *parts))
+
+    def _added_names(self, first: int, last: int) -> Edits:
+        old = self._raw_fields(first, last)
         # R's header has no field over the row names.
-        unnamed = not self.origin.headings[0] and fields[self.origin.places[0]].strip(' "')
-        names = [self._dressed(neutralised(name), fields[-1]) for name in self.fills.added]
-        return self._record(record, [], names, self.origin.width - bool(unnamed))
+        unnamed = not self.origin.headings[0] and old[self.origin.places[0]].strip(' "')
+        names = [
+            self._dressed(pa.array([neutralised(name)], TEXT), old[-1]) for name in self.fills.added
+        ]
+        fields = Fields.of(self.lines, np.array([first]), np.array([last]), self.separator)
+        return self._appended(fields, self.origin.width - bool(unnamed) - fields.counts, names)
 
-    def _cells(self, rows: slice) -> list[list[tuple[int, str]]]:
-        cells: list[list[tuple[int, str]]] = [[] for _ in range(rows.stop - rows.start)]
-        for index, model in self.models.items():
-            values, place = self.fills.column(index, rows), self.origin.places[index]
-            texts = self._texts(values, self.origin.forms[index].spelling, model, str)
-            for row, text in zip((values.index - rows.start).tolist(), texts, strict=True):
-                cells[row].append((place, text))
-        return cells
-
-    def _added(self, rows: slice) -> list[list[str]]:
+    def _added(self, rows: slice) -> list[pa.Array]:
         spelling = Spelling(str(self.table.guesses.decimal))
         model = '""' if self.all_quoted else ""
-        columns = [
-            self._texts(column, spelling, model, neutralised)
-            for _, column in self.fills.added.iloc[rows].items()
-        ]
-        return np.array(columns, dtype=object).reshape(-1, rows.stop - rows.start).T.tolist()
+        columns = self.fills.added.iloc[rows].items()
+        return [self._texts(column, spelling, model, neutralised) for _, column in columns]
+
+    def _joints(self, counts: Rows) -> pa.Array:
+        return pc.binary_repeat(pa.scalar(self.joint, TEXT), np.maximum(counts, 0))
 
     def _texts(
         self, values: pd.Series, spelling: Spelling, model: str, label: Callable[[str], str]
-    ) -> list[str]:
-        codes, distinct = pd.factorize(values)
+    ) -> pa.Array:
         if types.is_numeric_dtype(values):
-            texts = [spelling.spell(float(value)) for value in distinct.tolist()]
+            texts = spelling.spell_all(as_floats(values))
         else:
-            texts = [label(str(value)) for value in distinct]
-        texts.append("" if self.joint else "NA")
-        return np.array([self._dressed(text, model) for text in texts], object)[codes].tolist()
+            codes, distinct = pd.factorize(values)
+            texts = pa.array(["", *(label(str(value)) for value in distinct)], TEXT).take(codes + 1)
+        if values.hasnans:
+            texts = pc.if_else(pa.array(values.isna()), "" if self.joint else "NA", texts)
+        return self._dressed(texts, model)
 
-    def _dressed(self, text: str, model: str) -> str:
+    def _dressed(self, texts: pa.Array, model: str) -> pa.Array:
         """Quoted and padded like the model, which is another field as it stands in the file."""
-        padding = " " if model.startswith(" ") or not self.joint else ""
-        return padding + quoted(text, self.separator, always=model.lstrip().startswith('"'))
+        texts = quoted(texts, self.separator, always=model.lstrip().startswith('"'))
+        return joined(" ", texts) if model.startswith(" ") or not self.joint else texts
 
     def _model(self, index: int) -> str:
         """One of the column's first observed fields, and one that has no need of quotes if any."""
         rows = np.flatnonzero(self.table.frame.iloc[:, index].notna())[:20]
-        fields = [fields[self.origin.places[index]] for fields in self._fields(rows)]
+        fields = [self._record(row)[self.origin.places[index]] for row in rows]
         needs_quotes = re.compile(f'[{re.escape(self.separator)}\n]|.".')
         plain = [field for field in fields if not needs_quotes.search(field.strip())]
         return min(plain, key=lambda field: '"' in field, default='"' * self.all_quoted)
 
-    def _fields(self, rows: Iterable[int]) -> Iterator[list[str]]:
-        lines = _Lines(self.table)
-        for row in rows:
-            lines.through(self.origin.lines[row] - 1)
-            yield raw_fields(lines.through(self.origin.ends[row]).rstrip("\r\n"), self.separator)
+    def _record(self, row: int) -> list[str]:
+        return self._raw_fields(self.origin.lines[row], self.origin.ends[row])
+
+    def _raw_fields(self, first: int, last: int) -> list[str]:
+        return raw_fields(self.lines.text(first - 1, last).rstrip("\r\n"), self.separator)
 
 
 def _in_place_of(field: str, text: str) -> str:

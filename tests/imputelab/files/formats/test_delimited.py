@@ -5,10 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from imputelab.files import ReadSettings, read_table
-from imputelab.files.formats.text import dialect
+from imputelab.files import ReadSettings, filled_bytes, read_table
+from imputelab.files.formats.text import dialect, parsing, patching
+from imputelab.files.formats.text.lines import Lines
 from imputers import InputError
-from tests.imputelab.files.helpers import HEADER, ROWS, assert_clean, read, text
+from tests.imputelab.files.helpers import FILLS, HEADER, ROWS, assert_clean, read, text
 
 SAMPLES = Path(__file__).parents[4] / "sample_data"
 
@@ -151,3 +152,27 @@ def test_a_cell_of_several_lines_is_no_stray_quote():
     with pytest.raises(InputError, match="line 2 makes one cell of the records down to line 3"):
         read(swallowed)
     assert len(read(swallowed, records="2-").frame) == 2
+
+
+@given(st.text('ab ,"\n\r', min_size=1, max_size=14))
+def test_arrow_reads_a_regular_block_as_the_csv_reader_does(content):
+    lines = Lines(content.encode(), "utf-8")
+    if columns := parsing.regular_columns(lines, 0, len(lines), ","):
+        rows, starts, _ = parsing.parsed_rows(lines, 0, len(lines), ",")
+        assert starts == list(range(len(lines)))
+        found = zip(*(column.to_pylist() for column in columns), strict=True)
+        for row, expected in zip(found, rows, strict=True):
+            assert [c.strip() for c in row] == [c.strip() for c in expected or [""] * len(row)]
+
+
+def test_regular_and_irregular_blocks_make_one_table(monkeypatch):
+    rows = [[town.replace("ão P", "ão\nP"), *rest] for town, *rest in ROWS] * 5
+    content = text([[f'"{town}"', *rest] for town, *rest in rows], above="Survey\n\n")
+    content = content.replace("1.91,", "1.91")
+    whole = read(content)
+    expected = filled_bytes(whole, whole.frame.fillna(FILLS), mark=True)
+    monkeypatch.setattr(parsing, "_BLOCK_LINES", 2)
+    monkeypatch.setattr(patching, "_BLOCK_CELLS", 20)
+    table = read(content)
+    pd.testing.assert_frame_equal(table.frame, whole.frame)
+    assert filled_bytes(table, table.frame.fillna(FILLS), mark=True) == expected

@@ -285,3 +285,13 @@ def test_like_notes_are_joined_and_the_weightiest_comes_first():
     assert len(notes) == 2
     assert "'-999' in 'c22'" in notes[0]
     assert "'NA' in 22 columns" in notes[1]
+
+
+@given(
+    st.lists(st.floats(width=64).map(lambda value: float(f"{value:.15g}"))),
+    st.sampled_from(".,"),
+    st.integers(0, 4),
+)
+def test_many_values_are_spelled_as_each_alone(values, decimal, decimals):
+    spelling, values = Spelling(decimal, decimals), [*values, 1.5, -20.0, 0.00012, 0.1 + 0.2]
+    assert spelling.spell_all(np.array(values)).to_pylist() == list(map(spelling.spell, values))
