@@ -18,8 +18,8 @@ HARDER_KINDS, MOST_UNTESTED = 3, 0.2  # runs over twice as long as any tested, a
 ALL_MISSING = 0.98
 
 WEIGHTED = (
-    "The gaps depend on other values in the row, so the figures give most weight to rows like "
-    "those with gaps. Where few such rows are known, errors may be larger than shown."
+    "The gaps are not spread evenly, so the figures give most weight to rows like those with "
+    "gaps. Where few such rows are known, errors may be larger than shown."
 )
 IN_STRETCHES = (
     "Cells were hidden as the real gaps lie: in runs as long, at the ends of series and in whole "

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from evaluation.advice.sampling import RowSample, rows_for
-from evaluation.advice.weights import likeness
+from evaluation.advice.sampling import ENOUGH_GROUPS, RowSample, rows_for
+from evaluation.advice.weights import likeness, roughness_bins
 from evaluation.gaps.like_real import RowPatterns, hide_like
 from evaluation.gaps.like_real_runs import ColumnRuns, Stretches
 from evaluation.missingness.runs import Reach, run_inflation
@@ -56,7 +56,7 @@ class HoldoutTable:
     hideable: Mask
     tested: Mask  # grows with every mask on all of the rows
     patterns: RowPatterns
-    runs: list[ColumnRuns]  # none, unless the gaps cluster in time or in groups
+    runs: list[ColumnRuns]  # none, unless the rows are in time or the gaps cluster in groups
     real: Floats  # the whole table's gaps, by column and kind of run
     likeness: Floats
     rng: np.random.Generator
@@ -71,7 +71,8 @@ class HoldoutTable:
         if not used:
             return None
         all_gaps, runs = cells.gaps, {}
-        if (run_inflation(cells, ordering) > 1).any():
+        in_time = ordering.timed and all_gaps[ordering.order].any()
+        if in_time or (run_inflation(cells, ordering) > 1).any():
             linked, in_order = RowPatterns.of(all_gaps, rng).linked, all_gaps[ordering.order]
             runs = {p: ColumnRuns.of(in_order, ordering.starts, p, linked[p], rng) for p in used}
         most = rows_for(len(used), MOST_CELLS)
@@ -99,7 +100,7 @@ class HoldoutTable:
             patterns=RowPatterns.of(own_gaps, rng),
             runs=by_column,
             real=real,
-            likeness=_likeness(truth, gaps, cells.take(sample.rows), predictors),
+            likeness=_likeness(truth, sample, gaps, cells.take(sample.rows), predictors),
             rng=rng,
         )
 
@@ -169,16 +170,21 @@ def _run_length(runs: list[ColumnRuns]) -> float:
     return max(float(total / max(sum(map(np.sum, gaps)), 1)), 1.0)
 
 
-def _likeness(truth: Truth, gaps: Mask, cells: Cells, predictors: pd.DataFrame) -> Floats:
+def _likeness(
+    truth: Truth, sample: RowSample, gaps: Mask, cells: Cells, predictors: pd.DataFrame
+) -> Floats:
     schema, weights = truth.schema, np.ones(gaps.shape)
-    found = predictors["predictor"][predictors["predicted"]].to_dict()
-    for index, column in enumerate(truth.encoding.columns):
-        predictor = found.get(column.name)
-        # Where a run or a group lies says nothing of how hard it is to fill.
-        if column.name in found and predictor not in (*schema.time, schema.group):
-            position = schema.names.index(predictor)
-            splits = Splits.of(truth.frame, schema, position, cells.known[:, position])
-            if splits and gaps[:, index].any():
-                absent, known = gaps[:, index], truth.known[index]
+    # Where a run or a group lies says nothing of how hard it is to fill.
+    by_value = predictors["predicted"] & ~predictors["predictor"].isin([*schema.time, schema.group])
+    found = predictors["predictor"][by_value].to_dict()
+    panel = schema.timed and len(sample.groups) > ENOUGH_GROUPS
+    for index in np.flatnonzero(gaps.any(axis=0)):
+        name, absent, known = truth.encoding.columns[index].name, gaps[:, index], truth.known[index]
+        if name in found:
+            position = schema.names.index(found[name])
+            if splits := Splits.of(truth.frame, schema, position, cells.known[:, position]):
                 weights[:, index] = likeness(splits.finer_bins(absent, known), absent, known)
+        elif panel and index < len(truth.numbers):
+            bins = roughness_bins(truth.numbers[index], sample.groups)
+            weights[:, index] = likeness(bins, absent, known)
     return weights

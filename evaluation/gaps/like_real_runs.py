@@ -17,6 +17,7 @@ OF_COLUMN, LEAST_OF_COLUMN = 0.1, 0.03  # the share of its known cells that one 
 OF_ROWS = 0.5  # so that stretches of different columns need not overlap
 LONGEST_OF_COLUMN = 0.35  # a longer run is tested by one of this length
 MOST_OF_COLUMN = 0.6  # reached only by one of two or three groups
+MOST_STRETCHES = 1_000  # in one mask
 MOST_RUNS = 500  # of a column, kept to be copied
 CHOICES = 32  # places considered for each stretch
 FEWEST_ENDS = 8  # with fewer series than this, a series' start may stand in for its end
@@ -94,7 +95,8 @@ class Stretches:
         for column in columns:
             # Long runs make most of the error, so they get more than their share of the tests.
             chances = real[column].gaps / np.sqrt(real[column].lengths)
-            runs = self.rng.choice(len(chances), int(room[column]) + 4, p=chances / chances.sum())
+            most = min(int(room[column]) + 4, max(MOST_STRETCHES // len(columns), CHOICES))
+            runs = self.rng.choice(len(chances), most, p=chances / chances.sum())
             turns += [(turn + self.rng.random(), column, run) for turn, run in enumerate(runs)]
         for _, column, run in sorted(turns):
             if room[column] > 0:
