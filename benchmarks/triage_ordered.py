@@ -83,7 +83,16 @@ if __name__ == "__main__":
             row = {"table": name, "mask": kind, **measure(truth, schema, mask, args.methods)}
             rows.append(row)
             stated = f"stated {np.median(row['ratios']):.2f}"
-            print(f"{name:12} {kind:12} {row['chosen']:12} {stated}  {row['cpu_seconds']} s", flush=True)
-    ratios = pd.DataFrame(rows).explode("ratios").astype({"ratios": float}).groupby("mask")["ratios"]
+            print(
+                f"{name:12} {kind:12} {row['chosen']:12} {stated}  {row['cpu_seconds']} s",
+                flush=True,
+            )
+    ratios = (
+        pd.DataFrame(rows).explode("ratios").astype({"ratios": float}).groupby("mask")["ratios"]
+    )
     within = ratios.agg(lambda each: each.between(1 / 1.3, 1.3).mean())
-    print(pd.DataFrame({"columns": ratios.size(), "stated": ratios.median(), "within_1.3": within}).round(2))
+    print(
+        pd.DataFrame(
+            {"columns": ratios.size(), "stated": ratios.median(), "within_1.3": within}
+        ).round(2)
+    )

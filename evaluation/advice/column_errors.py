@@ -57,8 +57,8 @@ def column_table(
 def _measured(race: Race, method: str, baseline: str) -> dict[int, dict[str, Any]]:
     """By the column's position."""
     truth, measured = race.table.truth, {}
-    rivals = [each for each in race.contenders if each != method]
-    everywhere = race.measured(method, baseline, *rivals)
+    rivals = {each: race.measured(each) for each in race.contenders if each != method}
+    everywhere = race.measured(method, baseline)
     for index, column in enumerate(truth.encoding.columns):
         cells = everywhere.in_column(index)
         tested = len(np.unique(cells.rows))
@@ -75,9 +75,16 @@ def _measured(race: Race, method: str, baseline: str) -> dict[int, dict[str, Any
             "tested": tested,
             **dict(zip(["error", "mean_error", "baseline_error"], errors.tolist(), strict=True)),
             **dict(zip(["skill", "lower", "upper"], skills, strict=True)),
-            "beats_mean": _beats_mean(cells, method),
+            "beats_mean": (won := _beats_mean(cells, method)),
             "thin": bool(in_doubt(ratio) or ratio.units < FEWEST_UNITS),
-            "rival": next((each for each in rivals if _beats_mean(cells, each)), ""),
+            "rival": next(
+                (
+                    m
+                    for m, own in rivals.items()
+                    if not won and _beats_mean(own.in_column(index), m)
+                ),
+                "",
+            ),
         }
     return measured
 

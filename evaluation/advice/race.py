@@ -199,21 +199,24 @@ class Race:
         self.finalists = list(dict.fromkeys([*self.level, flexible, *self.baselines]))
         table, known = self.table, self.table.hideable.sum(axis=0)
         for done in range(most_pairs):
-            leaders = {self.level[0], self.contenders[0]}
-            cells, tested = self.measured(*leaders), table.tested.sum(axis=0)
+            level, tested = self.level, table.tested.sum(axis=0)
+            cells = {method: self.measured(method) for method in {level[0], self.contenders[0]}}
             untested = np.maximum(MOST_OF_KNOWN * known - tested, 0).astype(int)
-            wanted = np.zeros(table.width, dtype=np.intp)
+            wanted, settled = np.zeros(table.width, dtype=np.intp), True
             for index in np.flatnonzero(table.real.any(axis=1)).tolist():
-                ratios = [cells.in_column(index).ratio(method, YARDSTICK) for method in leaders]
+                ratios = [own.in_column(index).ratio(m, YARDSTICK) for m, own in cells.items()]
+                settled &= all(ratio.high < 1 for ratio in ratios)
                 if any(in_doubt(ratio) or ratio.units < UNITS_PER_COLUMN for ratio in ratios):
-                    wanted[index] = untested[index]
+                    wanted[index], settled = untested[index], False
                 elif tested[index] < 0.75 * CELLS_PER_COLUMN:
                     wanted[index] = min(untested[index], CELLS_PER_COLUMN - tested[index])
             if not wanted.any():
                 break
+            # Once every column is won, only the size of the chosen method's errors is open.
+            methods = level[:1] if settled else self.contenders
             with progress.span(done / most_pairs, (done + 1) / most_pairs):
                 pair = [table.hold_out(table.n_rows, -(-wanted // 2)) for _ in range(2)]
-                self._fill(pair, [m for m in self.finalists if m not in self.failed])
+                self._fill(pair, methods)
             self.extra += pair
 
 
