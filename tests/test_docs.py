@@ -2,26 +2,38 @@ import re
 
 import pytest
 
-from tests.tables import ROOT
+from imputers.table.schema_file import schema_from_toml
+from tests.tables import ROOT, related, sample, with_gaps
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def run_examples(page):
-    text, names = (ROOT / "docs" / page).read_text(encoding="utf-8"), {}
-    for example in re.findall(r"```python\n(.*?)```", text, flags=re.DOTALL):
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+
+
+CHECKS = {
+    "library.md": "why.value == filled['horsepower'][32]",
+    "mosaic.md": "mean.lower < cars['horsepower'].mean() < mean.upper",
+}
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
+def test_every_python_block_runs(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    survey = with_gaps(related()).round(1).rename(columns={"age": "glucose"})
+    survey.to_csv("survey.csv", index=False)
+    survey.to_excel("survey.xlsx", index=False)
+    names = {"frame": sample("auto_mpg")}  # the pages' word for the reader's own table
+    for example in blocks(page, "python"):
         exec(example, names)
-    return names
+    assert eval(CHECKS[page.name], names) if page.name in CHECKS else len(names) > 2
 
 
-def test_the_librarys_examples_run():
-    names = run_examples("library.md")
-    assert names["why"].value == names["filled"]["horsepower"][32]
-
-
-def test_mosaics_example_runs():
-    names = run_examples("mosaic.md")
-    assert names["mean"].lower < names["cars"]["horsepower"].mean() < names["mean"].upper
+def test_the_example_of_a_schema_file_loads():
+    (text,) = blocks(ROOT / "docs" / "schema.md", "toml")
+    schema, reading = schema_from_toml(text)
+    assert (schema.group, len(schema.findings), reading) == ("patient", 2, {"missing": ["-1"]})
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
