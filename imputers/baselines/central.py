@@ -63,6 +63,22 @@ class CentralValue(Imputer):
 
 
 class Mean(CentralValue):
+    """The column's mean, or its commonest category. Every comparison is measured against it.
+
+    Parameters
+    ----------
+    random_state, schema, ignore, match_precision
+        As for every `Imputer`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> frame = pd.DataFrame({"pay": [10, 20, 90, None], "town": ["Ely", "Ely", None, "Hull"]})
+    >>> filled = Mean().fit_transform(frame)
+    >>> filled.pay.tolist(), filled.town[2]
+    ([10.0, 20.0, 90.0, 40.0], 'Ely')
+    """
+
     statistic = "mean"
     card = Card(
         label="Mean",
@@ -81,6 +97,21 @@ class Mean(CentralValue):
 
 
 class Median(CentralValue):
+    """The column's middle value, or its commonest category.
+
+    Parameters
+    ----------
+    random_state, schema, ignore, match_precision
+        As for every `Imputer`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> frame = pd.DataFrame({"pay": [10, 20, 90, None]})
+    >>> Median().fit_transform(frame).pay.tolist()
+    [10.0, 20.0, 90.0, 20.0]
+    """
+
     statistic = "median"
     card = Card(
         label="Median",

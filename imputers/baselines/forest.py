@@ -15,6 +15,23 @@ from imputers.table.encoding import Encoded
 
 @estimator
 class Forest(Chained):
+    """missForest's loop: each column predicted from the others by a random forest, in turn.
+
+    Parameters
+    ----------
+    n_trees : int, default 100
+        Trees in each forest.
+    random_state, schema, ignore, match_precision
+        As for every `Imputer`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> frame = pd.DataFrame({"age": [*range(40), 5], "kind": [*"c" * 18, *"a" * 22, None]})
+    >>> Forest(n_trees=20, random_state=0).fit_transform(frame).kind[40]
+    'c'
+    """
+
     card = Card(
         label="Forest",
         title="Chained random forests (missForest)",

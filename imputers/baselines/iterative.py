@@ -13,6 +13,22 @@ from imputers.table.encoding import Encoded
 
 
 class Iterative(Chained):
+    """Each column predicted from the others by a ridge model, in turn, until the fills settle.
+
+    Parameters
+    ----------
+    random_state, schema, ignore, match_precision
+        As for every `Imputer`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> frame = pd.DataFrame({"hours": range(1, 41), "pay": [*range(10, 400, 10), None]})
+    >>> frame.loc[19, "pay"] = None
+    >>> float(Iterative().fit_transform(frame).pay[19])
+    200.0
+    """
+
     card = Card(
         label="Iterative",
         title="Chained ridge regressions",

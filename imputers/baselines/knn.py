@@ -23,6 +23,24 @@ ALONE = "nothing else in the row to go by: column mean or mode"
 
 @estimator
 class KNN(Imputer):
+    """The mean, or the commonest category, of the nearest rows that have the value.
+
+    Parameters
+    ----------
+    k : int, optional
+        How many rows are averaged; 10 if unset.
+    random_state, schema, ignore, match_precision
+        As for every `Imputer`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> heights = [100, 110, 120, 160, 170, 180, None]
+    >>> frame = pd.DataFrame({"age": [4, 6, 8, 40, 50, 60, 5], "cm": heights})
+    >>> float(KNN(k=2).fit_transform(frame).cm[6])
+    105.0
+    """
+
     card = Card(
         label="KNN",
         title="k nearest neighbours",

@@ -44,19 +44,64 @@ class Choice:
 
 @dataclass(frozen=True)
 class ClusterHistory:
-    """A run, step by step, in the table's own units."""
+    """A run, step by step, in the table's own units. `KMeansImputer.history` returns it.
 
-    columns: tuple[Hashable, ...]  # the numerical ones
-    centroids: Floats  # steps × k × columns
-    complete_rows: NDArray[np.intp]  # the rows clustered, as positions in the table given to `fit`
-    complete_clusters: Labels  # steps × rows
-    incomplete_rows: NDArray[np.intp]  # the rows with a gap and some number, as positions in `X`
-    clusters: Labels  # steps × rows
-    filled: Floats  # steps × rows × columns: the rows, if the run stopped at that step
+    Parameters
+    ----------
+    columns : tuple
+        The numerical columns.
+    centroids : ndarray, steps × k × columns
+    complete_rows : ndarray
+        The rows clustered, as positions in the table given to `fit`.
+    complete_clusters : ndarray, steps × rows
+    incomplete_rows : ndarray
+        The rows with a gap and some number, as positions in the table given to `history`.
+    clusters : ndarray, steps × rows
+        The cluster that would fill each of those, if the run stopped at that step.
+    filled : ndarray, steps × rows × columns
+        Those rows, as they would then be filled.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from imputers import CI
+    >>> frame = pd.DataFrame({"x": [0, 1, 9, 10, 8], "y": [0, 2, 20, 22, None]})
+    >>> run = CI(k=2, random_state=0).fit(frame).history(frame)
+    >>> run.incomplete_rows.tolist(), run.filled[-1].tolist()
+    ([4], [[8.0, 21.0]])
+    """
+
+    columns: tuple[Hashable, ...]
+    centroids: Floats
+    complete_rows: NDArray[np.intp]
+    complete_clusters: Labels
+    incomplete_rows: NDArray[np.intp]
+    clusters: Labels
+    filled: Floats
 
 
 @estimator
 class KMeansImputer(Imputer):
+    """The methods that fill from the centroids of one run of k-means: CI, MCI and EMCI.
+
+    Parameters
+    ----------
+    k : int, default 5
+        The number of clusters.
+    random_state, schema, ignore, match_precision
+        As for every `Imputer`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from imputers import CI
+    >>> heights = [100, 110, 120, 160, 170, 180, None]
+    >>> frame = pd.DataFrame({"age": [4, 6, 8, 40, 50, 60, 5], "cm": heights})
+    >>> run = CI(k=2, random_state=0).fit(frame).history(frame)
+    >>> sorted(run.centroids[-1].round().tolist())
+    [[6.0, 110.0], [50.0, 170.0]]
+    """
+
     k: int = DEFAULT_K
 
     @abstractmethod
@@ -145,7 +190,7 @@ class KMeansImputer(Imputer):
         frame, columns = self._fitted_frame(X), self.encoding_.numbers
         if not columns:
             raise InputError("k-means needs a numerical column, so there is no run to show.")
-        table = self.encoding_.encode(frame)
+        table = self._encode(frame)
         rows = np.flatnonzero(table.unknown().any(axis=1) & ~np.isnan(table.numbers).all(axis=1))
         numbers = table.numbers[rows]
         clusters = self._choose(on_grid(table.take(rows)).numbers, self.centroids_).clusters
@@ -159,6 +204,7 @@ class KMeansImputer(Imputer):
                 column.decode(self.centroids_[..., index]), clusters, axis=1
             )
             observed = as_floats(frame.iloc[rows, column.position])
+            observed = np.where(np.isnan(observed), column.decode(numbers[:, index]), observed)
             filled[..., index] = np.where(np.isnan(numbers[:, index]), offers, observed)
         names = tuple(column.name for column in columns)
         return ClusterHistory(names, centroids, self.rows_, self.clusters_, rows, clusters, filled)

@@ -7,6 +7,24 @@ from imputers.table.codecs import Floats
 
 
 class MCI(KMeansImputer):
+    """As `CI`, but a row is refilled at every step of k-means, and measured as last filled.
+
+    Parameters
+    ----------
+    k : int, default 5
+        The number of clusters.
+    random_state, schema, ignore, match_precision
+        As for every `Imputer`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> heights = [100, 110, 120, 160, 170, 180, None]
+    >>> frame = pd.DataFrame({"age": [4, 6, 8, 40, 50, 60, 5], "cm": heights})
+    >>> float(MCI(k=2, random_state=0).fit_transform(frame).cm[6])
+    110.0
+    """
+
     card = Card(
         label="MCI",
         title="Modified classic k-means imputation",

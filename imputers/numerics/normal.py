@@ -15,6 +15,7 @@ from imputers.table.codecs import Floats
 
 MOST_ROUNDS = 200
 TOLERANCE = 1e-4  # in standard deviations
+SPARSE = 0.1  # a column known in a smaller share of the rows gets a start of its own
 
 
 @dataclass(frozen=True)
@@ -52,9 +53,11 @@ def fit_normal(numbers: Floats, ridge: float = 1e-6) -> Normal:
     width = numbers.shape[1]
     centre, scale = np.nanmean(numbers, axis=0), np.nanstd(numbers, axis=0)
     scale[np.nanmin(numbers, axis=0) == np.nanmax(numbers, axis=0)] = 1.0
-    values, gaps = with_ones((numbers - centre) / scale)
+    scaled = (numbers - centre) / scale
+    values, gaps = with_ones(scaled)
     rows, observed, scratch = _by_pattern(gaps), values.T @ values, np.empty_like(values)
-    mean, covariance, done = np.zeros(width), np.eye(width), 0.0
+    with progress.span(0.0, 0.0):
+        (mean, covariance), done = _start(scaled, ridge), 0.0
     for _ in range(MOST_ROUNDS):
         inverse, change = _inverse_moments(mean, covariance), np.zeros_like(observed)
         for start in range(0, len(rows), size := _block_rows(width)):
@@ -69,6 +72,35 @@ def fit_normal(numbers: Floats, ridge: float = 1e-6) -> Normal:
             break
         done = max(done, np.log(moved) / np.log(TOLERANCE))
     return Normal(centre + scale * mean, covariance * np.outer(scale, scale))
+
+
+def ridge_for(rows: int, columns: int) -> float:
+    """Negligible, until there are nearly as many columns as rows to estimate them from."""
+    return float(np.clip((columns / rows) ** 3, 1e-6, 1.0))
+
+
+def _start(numbers: Floats, ridge: float) -> tuple[Floats, Floats]:
+    """Where EM begins, for standardised columns.
+
+    A round moves a column by about the share of it that is known, so a nearly empty one would
+    never arrive. Its regression on the others comes from the few rows that have it instead.
+    """
+    known, width = ~np.isnan(numbers), numbers.shape[1]
+    sparse = known.mean(axis=0) < SPARSE
+    rows = known[:, sparse].any(axis=1)
+    if sparse.all() or not 0 < rows.mean() < 0.8:
+        return np.zeros(width), np.eye(width)
+    dense, seen = fit_normal(numbers[:, ~sparse], ridge), np.asarray(known[rows].any(axis=0))
+    few = fit_normal(numbers[rows][:, seen], max(ridge, ridge_for(rows.sum(), seen.sum())))
+    inputs, outputs = ~sparse[seen], sparse[seen]
+    cross = few.covariance[inputs][:, outputs]
+    slopes = np.linalg.solve(few.covariance[inputs][:, inputs], cross)
+    # Every column as a linear function of the dense ones, plus what those leave unexplained.
+    loadings, mean, unexplained = np.eye(width)[~sparse], np.zeros(width), np.zeros((width, width))
+    loadings[np.ix_(seen[~sparse], sparse)] = slopes
+    mean[sparse] = few.mean[outputs] - few.mean[inputs] @ slopes
+    unexplained[np.ix_(sparse, sparse)] = few.covariance[outputs][:, outputs] - cross.T @ slopes
+    return mean + dense.mean @ loadings, loadings.T @ dense.covariance @ loadings + unexplained
 
 
 def with_ones(numbers: Floats) -> tuple[Floats, NDArray[np.bool_]]:

@@ -6,6 +6,8 @@ from numpy.typing import NDArray
 
 from imputers.table.encoding import Encoded
 
+RARE = 30  # rows of one label that a sample keeps, if the table has them
+
 
 def row_seeds(table: Encoded, seed: int) -> NDArray[np.uint64]:
     """A seed for each row's draws, from its content, so that other rows don't change them.
@@ -31,11 +33,35 @@ def _content(table: Encoded) -> pd.Series:
 
 
 def sample_rows(table: Encoded, most: int, seed: int) -> NDArray[np.intp]:
-    """The positions of about `most` rows to learn from, with every column observed in some."""
+    """The positions of `most` rows to learn from, and of more that hold what those would miss.
+
+    That is the values of a nearly empty column, rare labels, and the few odd values of a nearly
+    constant column. The last two add at most half as many rows again.
+    """
     if len(table) <= most:
         return np.arange(len(table))
     order = np.random.default_rng(seed).permutation(len(table))
-    known = ~table.unknown()[order]
-    # A nearly empty column would otherwise come out empty.
-    witnesses = [order[np.flatnonzero(column)[: most // 50 + 1]] for column in known.T]
-    return np.unique(np.concatenate([order[:most], *witnesses]))
+    kept, kinds = [order[:most]], []
+    for index in range(table.n_columns):
+        values, known = table.column(index), table.known(index)
+        if np.count_nonzero(known[order[:most]]) <= most // 50:
+            kept.append(order[known[order]][: most // 50 + 1])
+        sampled = values[order[:most]][known[order[:most]]]
+        if index >= table.n_numbers:
+            seen = np.bincount(sampled, minlength=table.n_levels[index - table.n_numbers])
+            kinds.append(_first_of_each(order, np.where(known & (seen < RARE)[values], values, -1)))
+        elif len(sampled) and np.count_nonzero(sampled != (usual := np.median(sampled))) < RARE:
+            kinds.append(_first_of_each(order, np.where(known & (values != usual), 0, -1)))
+    if kinds:
+        rows, turns = np.concatenate(kinds, axis=1)
+        new = ~np.isin(rows, order[:most])
+        # Every kind gets its first row before any gets its second.
+        kept.append(rows[new][np.argsort(turns[new], kind="stable")][: most // 2])
+    return np.unique(np.concatenate(kept))
+
+
+def _first_of_each(order: NDArray[np.intp], kinds: NDArray[np.integer]) -> NDArray[np.intp]:
+    """The first rows of each kind but -1, in this order, above their turns within their kind."""
+    rows = order[kinds[order] >= 0]
+    turns = pd.Series(rows).groupby(kinds[rows]).cumcount().to_numpy()
+    return np.array([rows, turns])[:, turns < RARE]

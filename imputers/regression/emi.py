@@ -11,7 +11,7 @@ from imputers.base import estimator
 from imputers.card import Card, Setting
 from imputers.explaining.explanation import Reasons, Term
 from imputers.explaining.phrases import regression_sentence, regression_terms, spell
-from imputers.numerics.normal import Normal, fit_normal
+from imputers.numerics.normal import Normal, fit_normal, ridge_for
 from imputers.numerics.quantising import on_grid
 from imputers.numerics.randomness import row_seeds, sample_rows
 from imputers.regression.base import NumbersFirst
@@ -25,13 +25,32 @@ MOST_CELLS = 10_000_000
 
 def whole_table_normal(table: Encoded, seed: int) -> Normal:
     rows = sample_rows(table, min(MOST_ROWS, MOST_CELLS // table.n_numbers), seed)
-    # Negligible, until there are nearly as many columns as rows to estimate them from.
-    ridge = float(np.clip((table.n_numbers / len(rows)) ** 3, 1e-6, 1.0))
-    return fit_normal(on_grid(table.take(rows)).numbers, ridge)
+    return fit_normal(on_grid(table.take(rows)).numbers, ridge_for(len(rows), table.n_numbers))
 
 
 @estimator
 class EMI(NumbersFirst):
+    """One multivariate normal, fitted by EM. A gap gets its mean, given the rest of its row.
+
+    A category is the commonest among the ten nearest rows.
+
+    Parameters
+    ----------
+    draw : bool, default False
+        Add a random residual to each number. That keeps spreads, but the fitted normal is taken
+        for certain, so the draws are not proper multiple imputations.
+    random_state, schema, ignore, match_precision
+        As for every `Imputer`.
+
+    Examples
+    --------
+    >>> frame = pd.DataFrame({"hours": range(1, 41), "pay": [*range(10, 400, 10), None]})
+    >>> frame.loc[19, "pay"] = None
+    >>> fitted = EMI().fit(frame)
+    >>> [(term.label, round(term.amount)) for term in fitted.explain(frame, 19, "pay").terms[:2]]
+    [('mean', 205), ('hours', -5)]
+    """
+
     card = Card(
         label="EMI",
         title="Expectation-maximisation imputation",

@@ -19,11 +19,35 @@ K_GRID = (15, 30, 60, 120, 240)
 THRESHOLD_GRID = (0.0, 0.1, 0.3, 0.6)
 TRIAL_CELLS = 300
 MOST_ROUNDS = 3  # neighbours keep changing places, and later rounds gain nothing
+WIDEST_REFILLED = 50  # with more columns a row is placed by its known cells, and one round does
 TOLERANCE = 0.05  # the NRMSE between two rounds' fills
 
 
 @estimator
 class IBLLS(NumbersFirst):
+    """A regression for each gap, on its nearest rows and the columns that matter among them.
+
+    A category is the commonest among the ten nearest rows.
+
+    Parameters
+    ----------
+    k : int, optional
+        Rows in each regression. If unset, it is chosen by hiding known cells, and kept in `k_`.
+    threshold : float, optional
+        A column stays if its relation is this share of the strongest (the paper's T0). If unset,
+        it is chosen likewise, and kept in `threshold_`.
+    random_state, schema, ignore, match_precision
+        As for every `Imputer`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> frame = pd.DataFrame({"hours": range(1, 41), "pay": [*range(10, 400, 10), None]})
+    >>> frame.loc[19, "pay"] = None
+    >>> float(IBLLS(k=6).fit_transform(frame).pay[19])
+    200.0
+    """
+
     card = Card(
         label="IBLLS",
         title="Iterative bicluster-based local least squares",
@@ -78,10 +102,9 @@ class IBLLS(NumbersFirst):
         self.donors_ = Neighbourhood(np.where(unknown, 0.0, numbers), unknown)
         with progress.span(0.0, 0.1):
             self._choose_settings(numbers)
-        for done in range(MOST_ROUNDS if unknown.any() else 0):
-            with progress.span(
-                0.1 + 0.9 * done / MOST_ROUNDS, 0.1 + 0.9 * (done + 1) / MOST_ROUNDS
-            ):
+        rounds = MOST_ROUNDS if table.n_numbers <= WIDEST_REFILLED else 1
+        for done in range(rounds if unknown.any() else 0):
+            with progress.span(0.1 + 0.9 * done / rounds, 0.1 + 0.9 * (done + 1) / rounds):
                 filled = self._fill_numbers(numbers)
             moved = (filled - self.donors_.filled)[unknown]
             self.donors_ = Neighbourhood(filled, unknown)
@@ -100,8 +123,10 @@ class IBLLS(NumbersFirst):
 
         def error(k: int, threshold: float) -> float:
             progress.report(0.0)
-            parts, _ = self.donors_.regress(hidden, targets, k, threshold, skip=rows)
-            return float(np.sum((self._estimates(parts, targets) - numbers[rows, targets]) ** 2))
+            fits = self.donors_.regress(hidden, np.arange(len(rows)), targets, k, threshold, rows)
+            return float(
+                np.sum((self._estimates(fits.parts, targets) - numbers[rows, targets]) ** 2)
+            )
 
         start = THRESHOLD_GRID[1] if self.threshold is None else self.threshold
         self.k_ = self.k or min(K_GRID, key=lambda k: error(k, start))
@@ -112,9 +137,7 @@ class IBLLS(NumbersFirst):
     def _estimates(self, parts: Floats, targets: Ints) -> Floats:
         """Held near the observed range, so that a wild fill doesn't mislead the next round."""
         low, high = self.bounds_
-        return np.clip(
-            np.nansum(parts, axis=1), low[targets] - 1 / STEPS, high[targets] + 1 / STEPS
-        )
+        return np.clip(parts.sum(axis=1), low[targets] - 1 / STEPS, high[targets] + 1 / STEPS)
 
     def _fill_numbers(self, numbers: Floats) -> Floats:
         unknown = np.isnan(numbers)
@@ -122,14 +145,17 @@ class IBLLS(NumbersFirst):
         cells = np.flatnonzero(unknown & ~unknown.all(axis=1, keepdims=True))
         for block in progress.blocks(len(cells), 2_000):
             rows, targets = np.divmod(cells[block], numbers.shape[1])
-            parts, _ = self.donors_.regress(numbers[rows], targets, self.k_, self.threshold_)
-            filled[rows, targets] = self._estimates(parts, targets)
+            fits = self.donors_.regress(numbers, rows, targets, self.k_, self.threshold_)
+            filled[rows, targets] = self._estimates(fits.parts, targets)
         return filled
 
     def _explain_number(self, row: Floats, index: int) -> Reasons:
         column = self.encoding_.numbers[index]
-        parts, found = self.donors_.regress(row[None], np.array([index]), self.k_, self.threshold_)
-        terms = regression_terms(self.encoding_.numbers, index, parts[0], "neighbours' mean")
+        gap = np.array([0]), np.array([index])
+        fits, parts = self.donors_.regress(row[None], *gap, self.k_, self.threshold_), row * np.nan
+        found, counted = fits.neighbours, fits.columns >= 0
+        parts[fits.columns[counted]] = fits.parts[counted]
+        terms = regression_terms(self.encoding_.numbers, index, parts, "neighbours' mean")
         title = f"the {rows_of(len(found))} most like it"
         start = f"Among {title}, {column.name} averages {spell(column, terms[0].amount)}."
         used = tuple(term.label for term in terms[1:])

@@ -64,3 +64,19 @@ def test_a_worked_conditional_mean():
     normal = Normal(np.array([10.0, 20.0]), np.array([[4.0, 3.0], [3.0, 9.0]]))
     rows = np.array([[14, np.nan], [np.nan, 23], [np.nan, np.nan]])
     assert_allclose(normal.fill(rows), [[14, 23], [11, 23], [10, 20]])
+
+
+def test_a_nearly_empty_column_gets_the_regression_of_the_rows_that_have_it():
+    """With one incomplete column, that is the likeliest normal in closed form (Anderson, 1957)."""
+    numbers = correlated(30_000, 4)
+    numbers[60:, 3] = np.nan
+    expected = np.linalg.lstsq(np.column_stack([numbers[:60, :3], np.ones(60)]), numbers[:60, 3])[0]
+    assert_allclose(fit_normal(numbers).slopes(3, np.arange(3)), expected[:3], atol=0.005)
+
+
+def test_nearly_empty_columns_that_never_meet():
+    truth = correlated(20_000, 6)
+    numbers = np.where(np.random.default_rng(1).random(truth.shape) < 0.05, np.nan, truth)
+    numbers[60:, 4], numbers[:19_000, 5] = np.nan, np.nan
+    errors = (fit_normal(numbers).fill(numbers) - truth)[100:19_000, 4:]
+    assert (np.sqrt(np.mean(errors**2, axis=0)) < 1.2).all()  # 1.10 at best; 1.41 for the mean
