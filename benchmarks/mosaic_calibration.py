@@ -13,7 +13,7 @@ from scipy import special, stats
 from evaluation import PRESETS, compare, inject, multiple_imputations, pool
 from imputelab.samples import SAMPLES
 from imputers import Mosaic
-from imputers.mosaic.column import LAYERS
+from imputers.mosaic.rows.column import LAYERS
 
 REPEATS = 5
 SIMULATIONS, ROWS, DRAWS = 300, 200, 5

@@ -19,9 +19,9 @@ def blend_weights(guesses: Floats, target: Floats, prior: Floats) -> Floats:
     """
     misses, identity = (guesses - target).reshape(len(guesses), -1), np.eye(len(guesses))
     # One outlier must not choose the weights, so no cell counts for much more than a twentieth.
-    loudness = np.mean(misses**2, axis=0)
-    loudest = max(10 * loudness.mean(), loudness.sum() / 20) + 1e-12
-    misses /= np.sqrt(np.maximum(loudness / loudest, 1))
+    influence = np.mean(misses**2, axis=0)
+    most_influence = max(10 * influence.mean(), influence.sum() / 20) + 1e-12
+    misses /= np.sqrt(np.maximum(influence / most_influence, 1))
     gram = misses @ misses.T
     gram /= gram.diagonal().min() / len(target) + 1e-7 * gram.diagonal().mean() + 1e-12
     # Since the weights add up to one, the whole cost is a quadratic form in them.

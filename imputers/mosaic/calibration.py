@@ -16,7 +16,7 @@ NORMAL_SIZE = np.sqrt(2 / np.pi)  # a normal error's mean size, in standard devi
 
 
 @dataclass(frozen=True)
-class Doubts:
+class ErrorSigns:
     """What tells the easy cells of a column from the hard ones."""
 
     signs: Floats  # cells by signs; the first is the mixtures' standard deviation
@@ -24,17 +24,17 @@ class Doubts:
 
 
 @dataclass(frozen=True)
-class Sizer:
-    """Turns a cell's doubts into its expected absolute error."""
+class ErrorSize:
+    """Turns a cell's signs into its expected absolute error."""
 
     mix: Floats
     usual_size: float
     usual_variance: float
 
     @classmethod
-    def learn(cls, doubts: Doubts, misses: Floats) -> Self:
+    def learn(cls, signs: ErrorSigns, misses: Floats) -> Self:
         typical = misses.mean() + 1e-12
-        signs, sizes = _with_constant(doubts.signs), np.full(len(misses), typical)
+        signs, sizes = _with_constant(signs.signs), np.full(len(misses), typical)
         # Weighted least squares, leaning towards equal parts for all signs where rows are few.
         start = typical / signs.shape[1] / (signs.mean(axis=0) + 0.05 * typical)
         for _ in range(3):
@@ -42,36 +42,38 @@ class Sizer:
             mix = start * nnls(design, np.append(misses / sizes, np.ones(len(start))))[0]
             mix[0] = max(mix[0], 0.02 * typical)
             sizes = signs @ mix
-        return cls(mix, sizes.mean(), (doubts.signs[:, 0] ** 2).mean())
+        return cls(mix, sizes.mean(), (signs.signs[:, 0] ** 2).mean())
 
-    def size(self, doubts: Doubts) -> Floats:
-        learnt = _with_constant(doubts.signs) @ self.mix
+    def size(self, signs: ErrorSigns) -> Floats:
+        learnt = _with_constant(signs.signs) @ self.mix
         # Where columns go missing together, no held-out cell shows how hard their rows are.
         # Only the mixtures know, so the variance that they add for such a row counts in full.
-        added = NORMAL_SIZE**2 * (doubts.signs[:, 0] ** 2 - self.usual_variance).clip(0)
+        added = NORMAL_SIZE**2 * (signs.signs[:, 0] ** 2 - self.usual_variance).clip(0)
         least = np.sqrt(np.minimum(learnt, self.usual_size) ** 2 + added)
-        return np.maximum(learnt, least * doubts.other_gaps)
+        return np.maximum(learnt, least * signs.other_gaps)
 
 
 @dataclass(frozen=True)
 class Errors:
     """A number column's held-out errors, in units of the size expected of each (conformal)."""
 
-    sizer: Sizer
+    error_size: ErrorSize
     guesses: Floats  # in rising order, which the next two follow
     scores: Floats
     tied: Floats  # the true value where many rows share it, else NaN
 
     @classmethod
-    def learn(cls, guesses: Floats, truth: Floats, doubts: Doubts) -> Self:
+    def learn(cls, guesses: Floats, truth: Floats, signs: ErrorSigns) -> Self:
         misses = truth - guesses
         # Blend and sizes are fitted to these very cells, which flatters them a little.
         misses *= 1 + 3 / len(misses)
-        sizer = Sizer.learn(doubts, np.abs(misses))
+        error_size = ErrorSize.learn(signs, np.abs(misses))
         _, value, counts = np.unique(truth, return_inverse=True, return_counts=True)
         tied = np.where(counts[value] >= max(TIED_SHARE * len(truth), 2), truth, np.nan)
         order = np.argsort(guesses, kind="stable")
-        return cls(sizer, guesses[order], (misses / sizer.size(doubts))[order], tied[order])
+        return cls(
+            error_size, guesses[order], (misses / error_size.size(signs))[order], tied[order]
+        )
 
     def deviation(self, size: Floats) -> Floats:
         """The root of the expected squared error."""
@@ -111,7 +113,7 @@ def _quantile(sizes: Floats, level: float) -> float:
 
 
 @dataclass(frozen=True)
-class Temper:
+class Sharpening:
     """The power that makes a category column's shares into honest probabilities."""
 
     power: float
@@ -119,12 +121,12 @@ class Temper:
 
     @classmethod
     def learn(cls, shares: Floats, truth: Floats) -> Self:
-        def cost(temper: Temper) -> float:
-            chances = temper.apply(shares)
+        def cost(sharpening: Sharpening) -> float:
+            chances = sharpening.apply(shares)
             # The likeliest category's chance is the one that is shown, so it counts on its own.
             shown = np.where(right, chances.max(axis=1), 1 - chances.max(axis=1)).clip(1e-12)
             surprise = -np.log(shown).sum() - np.log(chances[truth > 0]).sum() / 4
-            return float(surprise + 4 * np.log(temper.power) ** 2)
+            return float(surprise + 4 * np.log(sharpening.power) ** 2)
 
         right = shares.argmax(axis=1) == truth.argmax(axis=1)
         floor = (truth.sum(axis=0) + 1) / (len(truth) + truth.shape[1]) / (len(truth) + 1)

@@ -15,9 +15,9 @@ from imputers.base import Imputer, estimator
 from imputers.card import Card, Setting
 from imputers.errors import InputError
 from imputers.explaining.explanation import Reasons
-from imputers.mosaic.draws import Step, best_guesses, draws, put
-from imputers.mosaic.model import Model
+from imputers.mosaic.filling import Step, best_guesses, draws, put
 from imputers.mosaic.reasons import reasons_for
+from imputers.mosaic.rows.model import RowModel
 from imputers.mosaic.uncertainty import (
     Batch,
     Forecasts,
@@ -90,7 +90,7 @@ class Mosaic(Imputer):
         return coverage_table(self._forecasts(frame), known, levels)
 
     def _fit(self, table: Encoded) -> None:
-        self.model_ = Model(table, self.seed_)
+        self.model_ = RowModel(table, self.seed_)
         for index, column in enumerate(self.encoding_.numbers):
             about, fitted = (
                 self.encoding_.schema.columns[column.position],

@@ -3,8 +3,8 @@
 import numpy as np
 
 from imputers.explaining.explanation import Donors, Layer, Reasons, Term
-from imputers.mosaic.column import LAYERS, Forecast
-from imputers.mosaic.model import Model
+from imputers.mosaic.rows.column import LAYERS, Forecast
+from imputers.mosaic.rows.model import RowModel
 from imputers.table.codecs import CategoryColumn, Floats, NumberColumn
 
 MOST_DONORS = 10
@@ -12,7 +12,7 @@ PLAUSIBLE = 200
 
 
 def reasons_for(
-    model: Model,
+    model: RowModel,
     index: int,
     column: NumberColumn | CategoryColumn,
     forecast: Forecast,

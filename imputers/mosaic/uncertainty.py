@@ -8,8 +8,8 @@ import pandas as pd
 from scipy.special import ndtri
 
 from imputers.errors import InputError
-from imputers.mosaic.column import ColumnModel
-from imputers.mosaic.model import Rows
+from imputers.mosaic.rows.column import ColumnModel
+from imputers.mosaic.rows.model import Rows
 from imputers.table.codecs import CategoryColumn, Floats, NumberColumn
 from imputers.table.frames import as_floats
 from imputers.table.rules.obeying.outcome import Outcome

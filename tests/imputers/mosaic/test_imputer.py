@@ -8,7 +8,8 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from imputers import make_imputer, progress
-from imputers.mosaic import Mosaic, model
+from imputers.mosaic import Mosaic
+from imputers.mosaic.rows import model
 from tests.tables import related, sample, with_gaps
 
 
@@ -59,7 +60,7 @@ def test_makes_little_of_noise(rng, shape, most):
 
 def test_copies_from_a_repeated_measurement(rng):
     subjects = pd.DataFrame(rng.normal(size=(150, 4)).round(2), columns=list("abcd"))
-    truth = pd.concat([subjects] * 3, ignore_index=True).assign(reading=rng.normal(size=450))
+    truth = pd.concat([subjects] * 3, ignore_index=True).assign(inputs=rng.normal(size=450))
     table = with_gaps(truth, 0.05)
     assert errors(truth, table)[list("abcd")].mean() < 0.2
     row = int(np.flatnonzero(table.a.isna())[0])

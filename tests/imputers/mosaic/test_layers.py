@@ -9,9 +9,9 @@ from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 from sklearn.linear_model import RidgeCV
 
 from imputers.mosaic.blend import blend_weights
-from imputers.mosaic.forest import Forest
-from imputers.mosaic.smooth import PENALTIES, Linear, Process
-from imputers.mosaic.twins import Register
+from imputers.mosaic.rows.copies import CopyIndex
+from imputers.mosaic.rows.smooth import PENALTIES, GaussianProcess, Ridge
+from imputers.mosaic.trees import ExtraTrees
 from imputers.table.encoding import Encoded
 
 
@@ -28,7 +28,7 @@ def bent(rng, rows):
 def test_the_forest_matches_scikit_learn_on_numbers(rng):
     (inputs, values), (new, truth) = bent(rng, 600), bent(rng, 2000)
     slots = np.zeros(600, np.int32)
-    forest = Forest(inputs, slots, values, 100, rng)
+    forest = ExtraTrees(inputs, slots, values, 100, rng)
     ours = forest.average(forest.leaves(new), slots, values, 1)[:, 0]
     peer = ExtraTreesRegressor(
         max_features=2, min_samples_split=6, bootstrap=True, random_state=0
@@ -42,7 +42,7 @@ def test_the_forest_matches_scikit_learn_on_numbers(rng):
 def test_the_forest_matches_scikit_learn_on_categories(rng):
     (inputs, values), (new, truth) = bent(rng, 600), bent(rng, 2000)
     slots, truth = np.digitize(values, [0.5, 2]).astype(np.int32), np.digitize(truth, [0.5, 2])
-    forest = Forest(inputs, slots, np.ones(600), 100, rng)
+    forest = ExtraTrees(inputs, slots, np.ones(600), 100, rng)
     shares = forest.average(forest.leaves(new), slots, np.ones(600), 3)
     peer = ExtraTreesClassifier(random_state=0).fit(inputs, slots)
     assert_allclose(shares.sum(axis=1), 1)
@@ -51,7 +51,7 @@ def test_the_forest_matches_scikit_learn_on_categories(rng):
 
 def test_ridge_matches_scikit_learn(rng):
     inputs, values = bent(rng, 40)
-    linear, held_out = Linear.learn(inputs, values[:, None])
+    linear, held_out = Ridge.learn(inputs, values[:, None])
     peer = RidgeCV(alphas=PENALTIES).fit(inputs, values)
     assert_allclose(linear.predict(inputs)[:, 0], peer.predict(inputs))
     assert np.mean((held_out[:, 0] - values) ** 2) == pytest.approx(-peer.best_score_)
@@ -60,9 +60,9 @@ def test_ridge_matches_scikit_learn(rng):
 def test_the_process_holds_a_row_out_as_a_refit_would(rng):
     inputs, values = bent(rng, 30)
     settings = inputs, values[:, None], np.ones(4), 0.1
-    _, held_out = Process.learn(*settings, np.arange(30))
+    _, held_out = GaussianProcess.learn(*settings, np.arange(30))
     for row in range(30):
-        refit, _ = Process.learn(*settings, np.delete(np.arange(30), row))
+        refit, _ = GaussianProcess.learn(*settings, np.delete(np.arange(30), row))
         assert_allclose(held_out[row], refit.predict(inputs[[row]])[0])
 
 
@@ -82,7 +82,7 @@ def test_weights_are_shares(seed, rows, noise):
 
 def test_the_odds_of_a_copy_by_hand():
     values = np.array([[1.0, 5, 10], [1, 5, 20], [2, 6, 30], [3, 5, 40]])
-    register = Register(Encoded(values, np.empty((4, 0), np.int32), np.empty(0, np.int32)))
+    register = CopyIndex(Encoded(values, np.empty((4, 0), np.int32), np.empty(0, np.int32)))
     copies = register.copies(register.keys[:1], 2, own=np.array([0]))
     # Two of four rows hold the 1, and three the 5; the last row differs in the first column.
     second, last = np.array([0.15 + 0.85 * 4 / 2, 0.15]) * (0.15 + 0.85 * 4 / 3) / 4

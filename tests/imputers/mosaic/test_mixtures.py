@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from imputers.mosaic import mixtures
-from imputers.mosaic.early import Group, related_groups
-from imputers.mosaic.features import Warp
-from imputers.mosaic.mixtures import Mixtures
+from imputers.mosaic.rows import mixtures
+from imputers.mosaic.rows.early import ColumnGroup, related_groups
+from imputers.mosaic.rows.features import Warp
+from imputers.mosaic.rows.mixtures import Mixtures
 from imputers.table.encoding import Encoded
 
 
@@ -70,7 +70,7 @@ def test_a_fill_without_a_column_is_the_fill_with_that_column_hidden():
 def test_held_out_guesses_know_nothing_about_noise(shape):
     rng = np.random.default_rng(0)
     values = rng.normal(size=shape)
-    _, opinions = Group.learn(numbers(values), np.arange(shape[1]), 4, rng)
+    _, opinions = ColumnGroup.learn(numbers(values), np.arange(shape[1]), 4, rng)
     for guesses in opinions.guesses:
         assert np.mean((guesses.values - values) ** 2) > 0.98 * values.var()
 
@@ -78,7 +78,7 @@ def test_held_out_guesses_know_nothing_about_noise(shape):
 def test_fine_mixtures_follow_a_curve_that_one_normal_misses():
     rng = np.random.default_rng(0)
     x = rng.uniform(-2, 2, 400)
-    group, _ = Group.learn(numbers(np.column_stack([x, x**2 - 1.3])), np.arange(2), 4, rng)
+    group, _ = ColumnGroup.learn(numbers(np.column_stack([x, x**2 - 1.3])), np.arange(2), 4, rng)
     asked = np.array([[-1.5, np.nan], [0, np.nan], [1.5, np.nan]])
     whole, _, fine, *_ = group.ask(numbers(asked)).of(1, np.arange(3))[:, :, 0]
     assert_allclose(fine, [0.95, -1.3, 0.95], atol=0.15)

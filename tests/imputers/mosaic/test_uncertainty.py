@@ -11,7 +11,7 @@ from scipy import special, stats
 
 from imputers import InputError
 from imputers.mosaic import Mosaic
-from imputers.mosaic.draws import uniforms
+from imputers.mosaic.filling import uniforms
 from tests.tables import related, with_gaps
 
 

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from imputers import progress
-from imputers.mosaic import conditioning
 from imputers.mosaic.compiled import Singles
-from imputers.mosaic.features import features_of, owners_of, starts, traits_of
+from imputers.mosaic.rows import conditioning
+from imputers.mosaic.rows.features import features_of, owners_of, starts, traits_of
 from imputers.table.codecs import Codes, Floats
 from imputers.table.encoding import Encoded
 
@@ -26,7 +26,7 @@ class Guesses:
 
     values: Singles  # a place for each number, then one for each category of each column
     variances: Singles  # of the numbers
-    without: Singles  # missing features, in reading order, as filled without each column
+    without: Singles  # missing features, in inputs order, as filled without each column
 
     def filled(self, table: Encoded) -> Floats:
         """The table's features, with these guesses in the gaps."""

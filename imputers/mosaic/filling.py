@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pandas.util import hash_array
 
-from imputers.mosaic.column import Forecast
-from imputers.mosaic.model import Model, Rows
+from imputers.mosaic.rows.column import Forecast
+from imputers.mosaic.rows.model import RowModel, Rows
 from imputers.table.codecs import Floats
 from imputers.table.encoding import Encoded
 
@@ -18,12 +18,12 @@ GROWTH = 1.5
 Step = tuple[int, Rows, Forecast, Floats]  # a column, rows, the forecast for them, what they get
 
 
-def best_guesses(model: Model, table: Encoded) -> Iterator[Step]:
+def best_guesses(model: RowModel, table: Encoded) -> Iterator[Step]:
     for index, rows, forecast in model.forecasts(table, table.unknown()):
         yield index, rows, forecast, model.columns[index].best(forecast)
 
 
-def draws(model: Model, table: Encoded, seeds: NDArray[np.uint64]) -> Iterator[Step]:
+def draws(model: RowModel, table: Encoded, seeds: NDArray[np.uint64]) -> Iterator[Step]:
     """Draw each gap given the row's cells and its earlier draws, so that they fit together."""
     table, unknown = table.copy(), table.unknown()
     chances = uniforms(seeds, 2 * table.n_columns)

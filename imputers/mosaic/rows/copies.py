@@ -11,14 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from imputers.mosaic.compiled import kernel
-from imputers.mosaic.features import starts
+from imputers.mosaic.rows.features import starts
 from imputers.table.codecs import Codes, Floats
 from imputers.table.encoding import Encoded
 
 AGREEMENT = 0.85  # the chance that a copy keeps a cell
 # Copies are sought among the rows that share one of a row's rarest values.
 RAREST, MOST_SHARING = 3, 64
-DOUBTS = (0.3, 3, 30, 300, 3e3, 3e5)
+HALFWAY_ODDS = (0.3, 3, 30, 300, 3e3, 3e5)
 GAP, UNSEEN = -1, -2
 
 
@@ -30,7 +30,7 @@ class Copies:
     mean: Floats  # cells by categories: what the copies hold
 
 
-class Register:
+class CopyIndex:
     """The rows learnt from, indexed by each value that they hold."""
 
     def __init__(self, table: Encoded) -> None:
@@ -69,25 +69,25 @@ class Register:
 
 
 @dataclass(frozen=True)
-class Trust:
+class CopyWeight:
     """How far copies overrule the other layers in one column."""
 
     most: float
-    doubt: float  # the odds at which they get half of that
+    halfway: float  # the odds at which they get half of that
 
     @classmethod
     def learn(cls, copies: Copies, blend: Floats, target: Floats) -> Self:
         misses, fits = target - blend, []
         caution = 3 * np.sum(misses**2) / len(misses) + 1e-12
-        for doubt in DOUBTS:
-            moves = cls(1, doubt).weight(copies)[:, None] * (copies.mean - blend)
+        for halfway in HALFWAY_ODDS:
+            moves = cls(1, halfway).weight(copies)[:, None] * (copies.mean - blend)
             most = float(np.clip(np.sum(moves * misses) / (np.sum(moves**2) + caution), 0, 1))
-            fits.append((np.sum((misses - most * moves) ** 2), cls(most, doubt)))
+            fits.append((np.sum((misses - most * moves) ** 2), cls(most, halfway)))
         return min(fits, key=lambda fit: fit[0])[1]
 
     def weight(self, copies: Copies) -> Floats:
         # What would round to nothing is nothing, so that it need not be explained.
-        return (self.most * copies.odds / (copies.odds + self.doubt) - 0.005).clip(0) / 0.995
+        return (self.most * copies.odds / (copies.odds + self.halfway) - 0.005).clip(0) / 0.995
 
 
 def _cells(table: Encoded) -> Floats:

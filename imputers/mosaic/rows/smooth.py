@@ -10,12 +10,12 @@ from scipy.linalg import lapack
 from imputers.table.codecs import Floats
 
 # Above 1, since the bootstrap only shifts and tilts a fit that could also have bent otherwise.
-WOBBLE = 1.25
+BOOTSTRAP_SPREAD = 1.25
 PENALTIES = (1e-4, 0.1, 1, 4, 15, 60, 250, 1e3, 1e4)
 
 
 @dataclass(frozen=True)
-class Linear:
+class Ridge:
     centre: Floats
     slopes: Floats  # inputs by outputs
     level: Floats
@@ -37,14 +37,14 @@ class Linear:
         return cls(centre, axes @ slopes, level), target - misses
 
     @classmethod
-    def wobble(cls, inputs: Floats, misses: Floats, rng: np.random.Generator) -> Self:
+    def bootstrap(cls, inputs: Floats, misses: Floats, rng: np.random.Generator) -> Self:
         """How a fit might have come out otherwise: one draw of the wild bootstrap.
 
         It centres on the trend left in the `misses`. Shrinking a slope makes for better guesses,
         but would bias what is estimated from draws.
         """
         (n_rows, width), centre = inputs.shape, inputs.mean(axis=0)
-        noise, centred = misses * rng.normal(1, WOBBLE, (n_rows, 1)), inputs - centre
+        noise, centred = misses * rng.normal(1, BOOTSTRAP_SPREAD, (n_rows, 1)), inputs - centre
         gram = centred.T @ centred + (1 + 4 * width**2 / n_rows) * np.eye(width)
         return cls(centre, np.linalg.solve(gram, centred.T @ noise), noise.mean(axis=0))
 
@@ -53,7 +53,7 @@ class Linear:
 
 
 @dataclass(frozen=True)
-class Process:
+class GaussianProcess:
     """A Gaussian process over a bounded number of rows, the anchors."""
 
     stretch: Floats

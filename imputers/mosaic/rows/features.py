@@ -11,14 +11,14 @@ from imputers.table.codecs import Codes, Floats
 from imputers.table.encoding import Encoded
 
 MOST_TRAITS = 16
-FARTHEST = 1e3
+MOST_DEVIATIONS = 1e3
 SHIFTS = (0.05, 0.15, 0.4, 1.0, 2.5)  # as shares of a typical value's height above the lowest
 
 
-def tamed(table: Encoded) -> Encoded:
+def clipped_to_grid(table: Encoded) -> Encoded:
     """The table within what single precision can hold, and the same in any units."""
     table = on_grid(table, 2.0**22)
-    table.numbers[:] = table.numbers.clip(-FARTHEST, FARTHEST) + 0.0
+    table.numbers[:] = table.numbers.clip(-MOST_DEVIATIONS, MOST_DEVIATIONS) + 0.0
     return table
 
 

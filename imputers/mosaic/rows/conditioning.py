@@ -81,7 +81,7 @@ def _condition(
 
 
 @kernel
-def _weigh(weight: Floats, distance: Floats, n_seen: int, members: Codes, voice: float) -> None:
+def _weigh(weight: Floats, distance: Floats, n_seen: int, members: Codes, share: float) -> None:
     """Turn heights into each component's share of the row, member by member."""
     # Degrees of freedom that make the exponent 16 spare a logarithm and an exponential.
     inverse = 1.0 / max(32 - n_seen, 8)
@@ -96,7 +96,7 @@ def _weigh(weight: Floats, distance: Floats, n_seen: int, members: Codes, voice:
         total = 0.0
         for k in range(len(part)):
             total += part[k]
-        total = voice / total
+        total = share / total
         for k in range(len(part)):
             part[k] *= total
 

@@ -15,7 +15,7 @@ SMALLEST_SPLIT = 6
 FEW, MANY = 4, 200
 
 
-class Forest:
+class ExtraTrees:
     """After growing, `gains` holds the squared error that each feature's splits removed."""
 
     def __init__(

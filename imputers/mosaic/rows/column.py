@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from imputers.mosaic.blend import blend_weights
-from imputers.mosaic.calibration import Doubts, Errors, Temper, as_shares
-from imputers.mosaic.effects import Effects
-from imputers.mosaic.forest import Forest
-from imputers.mosaic.smooth import Linear, Process
-from imputers.mosaic.twins import Copies, Trust
+from imputers.mosaic.calibration import Errors, ErrorSigns, Sharpening, as_shares
+from imputers.mosaic.rows.copies import Copies, CopyWeight
+from imputers.mosaic.rows.effects import Effects
+from imputers.mosaic.rows.smooth import GaussianProcess, Ridge
+from imputers.mosaic.trees import ExtraTrees
 from imputers.table.codecs import Codes, Floats
 
 # The layer that each expert belongs to.
@@ -23,12 +23,12 @@ LAYERS = (
     "column average",
 )
 # The weights before any held-out cell is seen. Near copies get theirs cell by cell.
-SURENESS = 6.0
+WEIGHT_CONCENTRATION = 6.0
 PRIOR = np.array([0.03, 0.09, 0.11, 0.03, 0.09, 0.11, 0.22, 0.22, 0.08, 0.02])
 
 
 @dataclass(frozen=True)
-class Evidence:
+class ColumnInputs:
     """What the early layer hands on about some cells of one column."""
 
     inputs: Floats  # the rest of each row, filled with no help from the cell
@@ -39,7 +39,7 @@ class Evidence:
     other_gaps: NDArray[np.bool_]
     codes: Codes  # for a number, the row's categories in the columns that have many
 
-    def widened(self, more: Floats) -> "Evidence":
+    def widened(self, more: Floats) -> "ColumnInputs":
         inputs, warped = np.hstack([self.inputs, more]), np.hstack([self.warped, more])
         return replace(self, inputs=inputs, warped=warped)
 
@@ -52,7 +52,7 @@ class Forecast:
     weights: Floats  # experts by cells
     blend: Floats  # cells by categories: the number, or calibrated probabilities
     size: Floats  # a number's expected absolute error
-    wobble: Floats  # a draw of how far the blend itself may be off
+    shift: Floats  # a draw of how far the blend itself may be off
     leaves: Codes
 
 
@@ -67,7 +67,7 @@ class Effort:
 
 class ColumnModel:
     def __init__(
-        self, seen: Evidence, target: Floats, effort: Effort, rng: np.random.Generator
+        self, seen: ColumnInputs, target: Floats, effort: Effort, rng: np.random.Generator
     ) -> None:
         """`target` has a column of values for a number, or an indicator for each category."""
         self.numerical, self.level = seen.variance is not None, target.mean(axis=0)
@@ -75,32 +75,36 @@ class ColumnModel:
         self.slots, self.amounts = target.argmax(axis=1).astype(np.int32), target.sum(axis=1)
         self.effects, effects = Effects.learn(seen.codes, self.amounts, rng)
         seen = seen.widened(effects)
-        self.linear, linear = Linear.learn(seen.inputs, target)
-        self.forest = Forest(seen.inputs, self.slots, self.amounts, effort.trees, rng)
+        self.linear, linear = Ridge.learn(seen.inputs, target)
+        self.forest = ExtraTrees(seen.inputs, self.slots, self.amounts, effort.trees, rng)
         leaves = self.forest.leaves(seen.inputs, learnt=True)
         forest = self.forest.average(leaves, self.slots, self.amounts, len(self.level))
         others = (target.sum(axis=0) - target) / max(len(target) - 1, 1)
         errors = [np.sum((each - target) ** 2) for each in (others, forest, linear)]
         gains, unexplained = self.forest.gains, min(errors) / (errors[0] + 1e-9)
         anchors = rng.permutation(len(target))[: effort.anchors]
-        self.process, process = Process.learn(seen.warped, target, gains, unexplained, anchors)
+        self.process, process = GaussianProcess.learn(
+            seen.warped, target, gains, unexplained, anchors
+        )
         experts = self._experts(seen, forest, process, linear, others)
         self.weights = blend_weights(experts[1:], target, PRIOR)
-        self.trust = Trust.learn(seen.copies, np.tensordot(self.weights, experts[1:], 1), target)
+        self.copy_weight = CopyWeight.learn(
+            seen.copies, np.tensordot(self.weights, experts[1:], 1), target
+        )
         weights, blend = self._blend(seen, experts)
         # Where the experts part ways, as they do beyond the data, draws must differ too.
-        self.sway = rng.dirichlet(SURENESS * self.weights + 1e-9) - self.weights
-        self.wobble = Linear.wobble(seen.inputs, target - blend, rng)
+        self.weight_shift = rng.dirichlet(WEIGHT_CONCENTRATION * self.weights + 1e-9) - self.weights
+        self.bootstrap = Ridge.bootstrap(seen.inputs, target - blend, rng)
         if self.numerical:
-            # Held-out errors include the fit's own, which in a draw the wobble stands for.
-            wobbling = np.sum(self.wobble.predict(seen.inputs) ** 2)
-            self.scatter = 1 / np.sqrt(1 + wobbling / (np.sum((target - blend) ** 2) + 1e-12))
-            doubts = self._doubts(seen, experts, weights, leaves)
-            self.errors = Errors.learn(blend[:, 0], target[:, 0], doubts)
+            # Held-out errors include the fit's own, which in a draw the shift stands for.
+            resampled = np.sum(self.bootstrap.predict(seen.inputs) ** 2)
+            self.scatter = 1 / np.sqrt(1 + resampled / (np.sum((target - blend) ** 2) + 1e-12))
+            signs = self._error_signs(seen, experts, weights, leaves)
+            self.errors = Errors.learn(blend[:, 0], target[:, 0], signs)
         else:
-            self.temper = Temper.learn(blend, target)
+            self.sharpening = Sharpening.learn(blend, target)
 
-    def forecast(self, asked: Evidence) -> Forecast:
+    def forecast(self, asked: ColumnInputs) -> Forecast:
         asked = asked.widened(self.effects.predict(asked.codes))
         linear = self.linear.predict(asked.inputs)
         leaves = self.forest.leaves(asked.inputs)
@@ -110,13 +114,13 @@ class ColumnModel:
             np.broadcast_to(self.level, linear.shape),
         )
         experts = self._experts(asked, forest, process, linear, level)
-        (weights, blend), wobble = self._blend(asked, experts), self.wobble.predict(asked.inputs)
-        wobble += np.tensordot(self.sway, experts[1:], 1) * (1 - weights[0])[:, None]
+        (weights, blend), shift = self._blend(asked, experts), self.bootstrap.predict(asked.inputs)
+        shift += np.tensordot(self.weight_shift, experts[1:], 1) * (1 - weights[0])[:, None]
         if self.numerical:
-            size = self.errors.sizer.size(self._doubts(asked, experts, weights, leaves))
+            size = self.errors.error_size.size(self._error_signs(asked, experts, weights, leaves))
         else:
-            blend, size = self.temper.apply(blend), np.zeros(len(blend))
-        return Forecast(experts, weights, blend, size, wobble, leaves)
+            blend, size = self.sharpening.apply(blend), np.zeros(len(blend))
+        return Forecast(experts, weights, blend, size, shift, leaves)
 
     def best(self, forecast: Forecast) -> Floats:
         """The value, or the code of the likeliest category."""
@@ -124,7 +128,7 @@ class ColumnModel:
 
     def draw(self, forecast: Forecast, chance: Floats) -> Floats:
         """A plausible value or code for each cell, chosen by a uniform `chance`."""
-        centre = forecast.blend + forecast.wobble
+        centre = forecast.blend + forecast.shift
         if self.numerical:
             drawn = self.errors.draw(centre[:, 0], self.scatter * forecast.size, chance)
             return drawn.clip(self.low, self.high)
@@ -138,16 +142,18 @@ class ColumnModel:
         rows = np.arange(count, dtype=np.int32)
         return self.forest.average(forecast.leaves, rows, np.ones(count), count)[0]
 
-    def _experts(self, cells: Evidence, *later: Floats) -> Floats:
+    def _experts(self, cells: ColumnInputs, *later: Floats) -> Floats:
         experts = np.concatenate([[cells.copies.mean], cells.early, later])
         return experts.clip(self.low, self.high) if self.numerical else as_shares(experts)
 
-    def _blend(self, cells: Evidence, experts: Floats) -> tuple[Floats, Floats]:
-        copied = self.trust.weight(cells.copies)
+    def _blend(self, cells: ColumnInputs, experts: Floats) -> tuple[Floats, Floats]:
+        copied = self.copy_weight.weight(cells.copies)
         weights = np.vstack([copied, np.outer(self.weights, 1 - copied)])
         return weights, np.einsum("ec,ecs->cs", weights, experts)
 
-    def _doubts(self, cells: Evidence, experts: Floats, weights: Floats, leaves: Codes) -> Doubts:
+    def _error_signs(
+        self, cells: ColumnInputs, experts: Floats, weights: Floats, leaves: Codes
+    ) -> ErrorSigns:
         """Signs of doubt: the spread in the mixtures, that in the leaves, and a copy's dissent."""
         assert cells.variance is not None
         guesses, copied = experts[:, :, 0], weights[0]
@@ -155,4 +161,4 @@ class ColumnModel:
         in_leaves = (squares - guesses[LAYERS.index("forest")] ** 2).clip(1e-8)
         dissent = copied * np.abs(guesses[0] - np.sum(weights * guesses, axis=0))
         signs = np.column_stack([*np.sqrt([cells.variance, in_leaves]) * (1 - copied), dissent])
-        return Doubts(signs, cells.other_gaps)
+        return ErrorSigns(signs, cells.other_gaps)

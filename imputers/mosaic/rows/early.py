@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from scipy.cluster.hierarchy import leaves_list, linkage
 
 from imputers import progress
-from imputers.mosaic.features import Warp, columns_of, features_of, owners_of, starts
-from imputers.mosaic.mixtures import Guesses, Half, Mixtures
-from imputers.mosaic.twins import Register
+from imputers.mosaic.rows.copies import CopyIndex
+from imputers.mosaic.rows.features import Warp, columns_of, features_of, owners_of, starts
+from imputers.mosaic.rows.mixtures import Guesses, Half, Mixtures
 from imputers.table.codecs import Codes, Floats
 from imputers.table.encoding import Encoded
 
@@ -76,7 +76,7 @@ def _averaged(guesses: list[Guesses], weights: Sequence[float] | None = None) ->
 
 
 @dataclass(frozen=True)
-class Opinions:
+class GroupGuesses:
     """What a group's ensembles say of its columns, on the table's scale."""
 
     guesses: list[Guesses]
@@ -90,19 +90,19 @@ class Opinions:
 
 
 @dataclass(frozen=True)
-class Group:
+class ColumnGroup:
     """The ensembles over one group of columns. Half of them see skewed columns on a log scale."""
 
     columns: NDArray[np.intp]
     warp: Warp
     ensembles: list[list[Mixtures]]
-    register: Register
+    copy_index: CopyIndex
 
     @classmethod
     def learn(
         cls, table: Encoded, columns: NDArray[np.intp], n_pairs: int, rng: np.random.Generator
-    ) -> tuple[Self, Opinions]:
-        """The group, and its held-out opinions of the observed cells."""
+    ) -> tuple[Self, GroupGuesses]:
+        """The group, and its held-out guesses of the observed cells."""
         part, learnt = columns_of(table, columns), []
         warp = Warp.learn(part.numbers)
         for half, view in enumerate([part, warp.view(part)]):
@@ -114,12 +114,12 @@ class Group:
             for start, end, grain in zip((0, 0.1), (0.1, 0.5), _grains(part, n_pairs), strict=True):
                 with progress.span(half / 2 + start, half / 2 + end):
                     learnt.append(_tiles(view, halves, grain, rng))
-        self = cls(columns, warp, [ensemble for ensemble, _ in learnt], Register(part))
+        self = cls(columns, warp, [ensemble for ensemble, _ in learnt], CopyIndex(part))
         missing = np.nonzero(np.isnan(features_of(part)))[1]
         return self, self._unwarped(part, [guesses for _, guesses in learnt], missing)
 
-    def ask(self, part: Encoded) -> Opinions:
-        """Opinions of the gaps in a table of the group's columns."""
+    def ask(self, part: Encoded) -> GroupGuesses:
+        """Guesses at the gaps in a table of the group's columns."""
         views = [part] * 3 + [self.warp.view(part)] * 3
         guesses = [
             _averaged([mixtures.predict(view) for mixtures in ensemble])
@@ -129,7 +129,7 @@ class Group:
 
     def _unwarped(
         self, part: Encoded, guesses: list[Guesses], missing: NDArray[np.intp]
-    ) -> Opinions:
+    ) -> GroupGuesses:
         skewed = self.warp.skewed
         gaps = np.isin(missing, skewed)
         places = np.searchsorted(skewed, missing[gaps])[:, None]
@@ -142,4 +142,4 @@ class Group:
             guess.variances[:, skewed] = (high - low) ** 2 / 12
             guess.without[gaps] = self.warp.undo(guess.without[gaps], places)
         first = starts([1] * part.n_numbers + list(part.n_levels))
-        return Opinions(guesses, _averaged(guesses, PARTS), first)
+        return GroupGuesses(guesses, _averaged(guesses, PARTS), first)

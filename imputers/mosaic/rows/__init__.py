@@ -1,0 +1,1 @@
+"""The layers of Mosaic that fill a row from its own cells."""
