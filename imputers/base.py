@@ -19,7 +19,7 @@ from imputers.errors import InputError
 from imputers.explaining.explanation import Explanation, Reasons
 from imputers.numerics.randomness import twins_of_last
 from imputers.numerics.threads import one_thread
-from imputers.results import Fill, Imputation
+from imputers.results import Fill, Imputation, Retraced
 from imputers.table.account import Account
 from imputers.table.cells import Cells, CellState
 from imputers.table.encoding import Encoded
@@ -94,6 +94,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC):
             schema,
             match_precision=self.match_precision,
             rescale=not self.card.own_units,
+            open_ended=self.card.uses_ordering and schema.timed,
             draw_seed=self.seed_ if self._draws() else None,
         )
         self.encoding_ = self.rules_.encoding
@@ -152,26 +153,38 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC):
         target = self.encoding_.columns[index]
         cells = self.encoding_.cells(frame)
         _check_gap(cells, row, target.position)
+        part, own = frame.iloc[[row]], cells.take(np.array([row]))
         if self._uses_other_rows():
-            part, own, place = frame, cells, row
-            encoded = self._encode(frame, cells)
+            retraced = self._retrace(self._encode(frame, cells), row, index)
         else:
-            part, own, place = frame.iloc[[row]], cells.take(np.array([row])), 0
             rows = (
                 np.flatnonzero(cells.gaps[: row + 1, target.position]) if self._draws() else [row]
             )
             earlier = self._encode(frame.iloc[rows], cells.take(np.asarray(rows)))
             encoded = replace(earlier.take(np.array([-1])), twins_before=twins_of_last(earlier))
-        outcome = self.rules_.obey(part, own, self._fill(encoded).table)
-        _check_gap(outcome.cells, place, target.position, shown=row)
-        reasons = None
-        if not outcome.is_decided(index, place):
-            among = self._uses_other_rows()
-            reasons = (
-                self._explain_among(encoded, row, index) if among else self._explain(encoded, index)
+            retraced = self._retrace(encoded, 0, index)
+        outcome = self.rules_.obey(part, own, retraced.filled)
+        _check_gap(outcome.cells, 0, target.position, shown=row)
+        reasons = None if outcome.is_decided(index, 0) else retraced.reasons
+        reasons, value = outcome.explained(index, 0, reasons)
+        if reasons.interval:
+            best, ends = (
+                self.rules_.obey(part, own, retraced.best),
+                np.reshape(reasons.interval, (2, 1)),
             )
-        reasons, value = outcome.explained(index, place, reasons)
+            lower, upper = best.interval(index, np.array([0]), *ends)
+            reasons = replace(reasons, interval=(lower.item(), upper.item()))
         return Explanation(**vars(reasons), column=column, value=value)
+
+    def _retrace(self, table: Encoded, row: int, index: int) -> Retraced:
+        """Fill one row again. `table` has other rows only if it has an ordering."""
+        filled, reasons = self._fill(table).table.take(np.array([row])), None
+        if not table.known(index)[row]:
+            among = table.ordering is not None
+            reasons = (
+                self._explain_among(table, row, index) if among else self._explain(table, index)
+            )
+        return Retraced(filled, filled, reasons)
 
     def _draws(self) -> bool:
         return getattr(self, "draw", False)

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from imputers.explaining.explanation import Reasons
 from imputers.table.account import Account
 from imputers.table.cells import Cells
 from imputers.table.encoding import Encoded
@@ -16,6 +17,15 @@ class Fill:
 
     table: Encoded
     fallbacks: dict[str, int] = field(default_factory=dict)  # "cause: what stood in" -> cells
+
+
+@dataclass(frozen=True)
+class Retraced:
+    """A method's answer for one row, with its reasons for one cell."""
+
+    filled: Encoded
+    best: Encoded  # the same, unless values are drawn
+    reasons: Reasons | None  # None if the cell was known to the method
 
 
 @dataclass(frozen=True)

@@ -77,6 +77,7 @@ class Reasons:
     path: TreePath | None = None
     layers: tuple[Layer, ...] = ()
     plausible: Floats | None = None  # draws of a number
+    interval: tuple[float, float] | None = None  # which holds the truth nine times in ten
     fallback: str | None = None
     rule: str | None = None  # the rule that decided or moved the value
 

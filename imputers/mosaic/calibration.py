@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import nnls
+from scipy.special import stdtrit
 
 from imputers.table.codecs import Floats
 
@@ -19,13 +20,13 @@ NORMAL_SIZE = np.sqrt(2 / np.pi)  # a normal error's mean size, in standard devi
 class ErrorSigns:
     """What tells the easy cells of a column from the hard ones."""
 
-    signs: Floats  # cells by signs; the first is the mixtures' standard deviation
+    amounts: Floats  # cells by signs; the first is the mixtures' standard deviation
     other_gaps: NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
 class ErrorSize:
-    """Turns a cell's signs into its expected absolute error."""
+    """Turns a cell's signs of error into its expected absolute error."""
 
     mix: Floats
     usual_size: float
@@ -34,21 +35,21 @@ class ErrorSize:
     @classmethod
     def learn(cls, signs: ErrorSigns, misses: Floats) -> Self:
         typical = misses.mean() + 1e-12
-        signs, sizes = _with_constant(signs.signs), np.full(len(misses), typical)
+        inputs, sizes = _with_constant(signs.amounts), np.full(len(misses), typical)
         # Weighted least squares, leaning towards equal parts for all signs where rows are few.
-        start = typical / signs.shape[1] / (signs.mean(axis=0) + 0.05 * typical)
+        start = typical / inputs.shape[1] / (inputs.mean(axis=0) + 0.05 * typical)
         for _ in range(3):
-            design = np.vstack([signs * start / sizes[:, None], np.eye(len(start))])
+            design = np.vstack([inputs * start / sizes[:, None], np.eye(len(start))])
             mix = start * nnls(design, np.append(misses / sizes, np.ones(len(start))))[0]
             mix[0] = max(mix[0], 0.02 * typical)
-            sizes = signs @ mix
-        return cls(mix, sizes.mean(), (signs.signs[:, 0] ** 2).mean())
+            sizes = inputs @ mix
+        return cls(mix, sizes.mean(), (signs.amounts[:, 0] ** 2).mean())
 
     def size(self, signs: ErrorSigns) -> Floats:
-        learnt = _with_constant(signs.signs) @ self.mix
+        learnt = _with_constant(signs.amounts) @ self.mix
         # Where columns go missing together, no held-out cell shows how hard their rows are.
         # Only the mixtures know, so the variance that they add for such a row counts in full.
-        added = NORMAL_SIZE**2 * (signs.signs[:, 0] ** 2 - self.usual_variance).clip(0)
+        added = NORMAL_SIZE**2 * (signs.amounts[:, 0] ** 2 - self.usual_variance).clip(0)
         least = np.sqrt(np.minimum(learnt, self.usual_size) ** 2 + added)
         return np.maximum(learnt, least * signs.other_gaps)
 
@@ -75,9 +76,22 @@ class Errors:
             error_size, guesses[order], (misses / error_size.size(signs))[order], tied[order]
         )
 
-    def deviation(self, size: Floats) -> Floats:
-        """The root of the expected squared error."""
-        return size * np.sqrt(np.mean(self.scores**2))
+    @classmethod
+    def normal(cls, n_signs: int) -> Self:
+        """Errors whose deviation is the first sign, with the tails of an estimated one."""
+        scores = stdtrit(8, (np.arange(400) + 0.5) / 400)
+        error_size = ErrorSize(np.eye(n_signs + 1)[1], usual_size=1.0, usual_variance=1.0)
+        return cls(error_size, np.zeros(len(scores)), scores, np.full(len(scores), np.nan))
+
+    @property
+    def deviation(self) -> float:
+        """The root of the expected squared error, in sizes."""
+        return float(np.sqrt(np.mean(self.scores**2)))
+
+    def quantiles(self, chance: Floats) -> Floats:
+        """The errors, in sizes, that one stays under with each chance."""
+        steps = (np.arange(len(self.scores)) + 0.5) / len(self.scores)
+        return np.interp(chance, steps, np.sort(self.scores))
 
     def reach(self, level: float) -> tuple[float, float]:
         """How many sizes an interval extends below the guess, and above it."""

@@ -1,51 +1,144 @@
-"""Filling rows, with best guesses or with values drawn one after another."""
+"""Filling a table part by part, with best guesses or with values drawn one after another."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 from pandas.util import hash_array
 
-from imputers.mosaic.rows.column import Forecast
-from imputers.mosaic.rows.model import RowModel, Rows
+from imputers.mosaic.forecast import Forecast
+from imputers.mosaic.rows.model import RowModel
+from imputers.mosaic.series.model import SeriesModel
+from imputers.mosaic.series.surroundings import Surroundings
+from imputers.mosaic.series.timeline import Mask, Timeline
+from imputers.mosaic.series.windows import Window, windows
+from imputers.numerics.randomness import row_seeds
 from imputers.table.codecs import Floats
 from imputers.table.encoding import Encoded
+from imputers.table.ordering import Rows
 
 # A row's first gaps are drawn one at a time. Later ones, which those already pin down, in batches.
 SINGLY = 6
 GROWTH = 1.5
+WINDOW = 12_000  # rows
 
-Step = tuple[int, Rows, Forecast, Floats]  # a column, rows, the forecast for them, what they get
-
-
-def best_guesses(model: RowModel, table: Encoded) -> Iterator[Step]:
-    for index, rows, forecast in model.forecasts(table, table.unknown()):
-        yield index, rows, forecast, model.columns[index].best(forecast)
+Seeds = NDArray[np.uint64]
 
 
-def draws(model: RowModel, table: Encoded, seeds: NDArray[np.uint64]) -> Iterator[Step]:
-    """Draw each gap given the row's cells and its earlier draws, so that they fit together."""
-    table, unknown = table.copy(), table.unknown()
-    chances = uniforms(seeds, 2 * table.n_columns)
-    rank = np.where(unknown, chances[:, table.n_columns :], 2).argsort(axis=1).argsort(axis=1)
-    later = SINGLY + np.log(np.maximum(rank / SINGLY, 1)) // np.log(GROWTH)
-    turns = np.where(unknown, np.minimum(rank, later), -1)
-    for turn in np.unique(turns[unknown]):
-        active = np.flatnonzero((turns == turn).any(axis=1))
-        for index, rows, forecast in model.forecasts(table.take(active), turns[active] == turn):
-            values = model.columns[index].draw(forecast, chances[active[rows], index])
-            put(table, index, active[rows], values)
-            yield index, active[rows], forecast, values
+@dataclass(frozen=True)
+class Step:
+    """Some gaps of one column, filled."""
+
+    index: int
+    rows: Rows
+    forecast: Forecast
+    values: Floats
+    around: Surroundings | None = None
 
 
-def uniforms(seeds: NDArray[np.uint64], count: int) -> Floats:
+Part = Callable[[], Iterator[Step]]
+
+
+def parts(
+    model: RowModel,
+    series: SeriesModel | None,
+    table: Encoded,
+    seed: int | None,
+    only: int | None = None,
+) -> list[Part]:
+    """The work, in parts that don't depend on each other. With a `seed`, values are drawn.
+
+    With `only`, just enough of it to fill that row as it would be among all.
+    """
+    if series is None or table.ordering is None:
+        seeds = None if seed is None else row_seeds(table, seed)
+        rows = np.arange(len(table)) if only is None else np.array([only])
+        blocks = np.split(rows, range(model.block, len(rows), model.block))
+        return [partial(_fill_rows, model, table, block, seeds) for block in blocks]
+    timeline, known = Timeline.of(table.ordering, series.step), ~table.unknown()
+    return [
+        partial(_fill_window, model, series, table, known, timeline, window, seed, only)
+        for window in windows(timeline, WINDOW)
+        if only is None or only in timeline.rows[window.band[window.stretch]]
+    ]
+
+
+def uniforms(seeds: Seeds, count: int) -> Floats:
     """For each seed, so many numbers spread evenly over [0, 1)."""
     keys = seeds[:, None] + hash_array(np.arange(1, count + 1))
     return (hash_array(keys.ravel()) >> np.uint64(11)).reshape(keys.shape) / 2.0**53
 
 
-def put(table: Encoded, index: int, rows: Rows, values: Floats) -> None:
-    if index < table.n_numbers:
-        table.numbers[rows, index] = values
-    else:
-        table.codes[rows, index - table.n_numbers] = values
+def _fill_rows(model: RowModel, table: Encoded, rows: Rows, seeds: Seeds | None) -> Iterator[Step]:
+    for step in _steps(model, table.take(rows), None if seeds is None else seeds[rows]):
+        yield replace(step, rows=rows[step.rows])
+
+
+def _fill_window(
+    model: RowModel,
+    series: SeriesModel,
+    table: Encoded,
+    known: Mask,
+    timeline: Timeline,
+    window: Window,
+    seed: int | None,
+    only: int | None,
+) -> Iterator[Step]:
+    own = window.places
+    if not len(own := own[~known[timeline.rows[own]].all(axis=1)]):
+        return
+    context = window.context(timeline, known)
+    timeline, places = timeline.take(context), np.searchsorted(context, own)
+    table = table.take(timeline.rows)
+    seed = None if seed is None else seed + int(own[0])
+    around = Surroundings(
+        series, table, timeline, None if seed is None else np.random.default_rng(seed)
+    )
+    seeds = None if seed is None else row_seeds(table.take(places), seed)
+    # A block ends with a group, unless the group is longer than a block.
+    first, count = (
+        np.searchsorted(timeline.groups[places], timeline.groups[places]),
+        np.arange(len(places)),
+    )
+    blocks = np.where(count - first < model.block, first, count) // model.block
+    for block in np.split(count, np.flatnonzero(np.diff(blocks)) + 1):
+        rows = timeline.rows[places[block]]
+        if only is None or only in rows:
+            part, own_seeds = table.take(places[block]), None if seeds is None else seeds[block]
+            for step in _steps(model, part, own_seeds, around, places[block]):
+                yield replace(step, rows=rows[step.rows], around=around)
+
+
+def _steps(
+    model: RowModel,
+    table: Encoded,
+    seeds: Seeds | None,
+    around: Surroundings | None = None,
+    places: Rows | None = None,
+) -> Iterator[Step]:
+    """A draw is given the row's cells and its earlier draws, so that they fit together."""
+    unknown = table.unknown()
+    turns = unknown - 1
+    if seeds is not None:
+        table, chances = table.copy(), uniforms(seeds, 2 * table.n_columns)
+        if around is not None:
+            for index, own in around.chances.items():
+                chances[:, index] = own[places]
+            unknown[:, around.drawn_together] = False
+        order = np.where(unknown, chances[:, table.n_columns :], 2)
+        rank = order.argsort(axis=1).argsort(axis=1)
+        later = SINGLY + np.log(np.maximum(rank / SINGLY, 1)) // np.log(GROWTH)
+        turns = np.where(unknown, 1 + np.minimum(rank, later), turns)
+    for turn in np.unique(turns[turns >= 0]):
+        active = np.flatnonzero((turns == turn).any(axis=1))
+        for index, rows, forecast in model.forecasts(table.take(active), turns[active] == turn):
+            rows = active[rows]
+            if around is not None and places is not None:
+                forecast = around.forecast(index, places[rows], forecast)
+            if seeds is None:
+                yield Step(index, rows, forecast, forecast.best())
+            else:
+                values = table.column(index)[rows] = forecast.draw(chances[rows, index])
+                yield Step(index, rows, forecast, values)

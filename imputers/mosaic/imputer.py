@@ -4,10 +4,14 @@ Its weakness is every learner's: the weights and intervals are those that suit t
 cells, so they mislead where the missing ones are of another kind.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from itertools import chain
+from operator import attrgetter
+from typing import Any, TypeVar
 
+import numpy as np
 import pandas as pd
 
 from imputers import progress
@@ -15,9 +19,11 @@ from imputers.base import Imputer, estimator
 from imputers.card import Card, Setting
 from imputers.errors import InputError
 from imputers.explaining.explanation import Reasons
-from imputers.mosaic.filling import Step, best_guesses, draws, put
+from imputers.mosaic.filling import Part, Step, parts
 from imputers.mosaic.reasons import reasons_for
 from imputers.mosaic.rows.model import RowModel
+from imputers.mosaic.series.model import Landmarks, SeriesModel
+from imputers.mosaic.series.survey import Survey
 from imputers.mosaic.uncertainty import (
     Batch,
     Forecasts,
@@ -25,12 +31,17 @@ from imputers.mosaic.uncertainty import (
     coverage_table,
     uncertainty_table,
 )
-from imputers.numerics.randomness import row_seeds
-from imputers.numerics.threads import one_thread
-from imputers.results import Fill
+from imputers.numerics.threads import in_threads, one_thread
+from imputers.results import Fill, Retraced
+from imputers.table.cells import Mask
+from imputers.table.codecs import NumberColumn
 from imputers.table.encoding import Encoded
 
+Kept = TypeVar("Kept")
+
+ASTRAY = "the row lacks its time or its group: filled from the row alone"
 ALONE = "nothing else in the row to go by: the column's typical values"
+LEVEL = 0.9
 LEVELS = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 
 
@@ -45,11 +56,13 @@ class Mosaic(Imputer):
         steps=(
             "Fit many mixtures of normals, coarse and fine, and fill each row from them.",
             "For each column, fit a forest, a Gaussian process and a ridge regression to that.",
+            "Given time or groups, smooth the columns together over them, with their seasons.",
             "Weigh these layers by how well each guesses known cells that it has not seen.",
             "Take intervals, probabilities and draws from the errors on those cells.",
         ),
-        fails="When a value is missing because of what it is, or lies outside the observed range.",
+        fails="When a value is missing because of what it is.",
         source="ImputeLab's own method, not from the papers.",
+        uses_ordering=True,
         finds_rules=True,
         intervals=True,
         proper_draws=True,
@@ -64,9 +77,10 @@ class Mosaic(Imputer):
     )
 
     draw: bool = False
+    n_jobs: int | None = None
 
     @one_thread()
-    def uncertainty(self, X: Any, level: float = 0.9) -> pd.DataFrame:
+    def uncertainty(self, X: Any, level: float = LEVEL) -> pd.DataFrame:
         """A line for each filled cell: its `row` (a position), `column` and `value`.
 
         A number has the interval from `lower` to `upper`, and a category its `probability`.
@@ -90,47 +104,102 @@ class Mosaic(Imputer):
         return coverage_table(self._forecasts(frame), known, levels)
 
     def _fit(self, table: Encoded) -> None:
-        self.model_ = RowModel(table, self.seed_)
+        schema, columns = self.encoding_.schema, self.encoding_.columns
+        values = [i for i, c in enumerate(columns) if c.name not in (*schema.time, schema.group)]
+        survey = Survey.of(table, values) if table.ordering and values else None
+        self.model_, self.series_ = RowModel(), None
+        if survey is None or not survey.likeness:
+            self.model_.learn(table, self.seed_, n_jobs=self.n_jobs)
+        else:
+            with progress.span(0.0, 0.45):
+                by_row = self.model_.learn(
+                    table,
+                    self.seed_,
+                    rows=survey.timeline.rows,
+                    thrifty=survey.explains_most(len(values)),
+                    n_jobs=self.n_jobs,
+                )
+            with progress.span(0.45, 1.0):
+                landmarks, rng = Landmarks.of(self.encoding_), np.random.default_rng(self.seed_)
+                self.series_ = SeriesModel(table, survey, values, by_row, landmarks, rng)
         for index, column in enumerate(self.encoding_.numbers):
-            about, fitted = (
-                self.encoding_.schema.columns[column.position],
-                self.model_.columns[index],
-            )
+            about, fitted = schema.columns[column.position], self.model_.columns[index]
             if about.kind == "number" and (about.low, about.high) != (None, None):
                 fitted.low, fitted.high = column.from_units([column.low, column.high])
 
     def _fill(self, table: Encoded) -> Fill:
         filled = table.copy()
-        for index, rows, _, values in self._steps(table, self.draw):
-            put(filled, index, rows, values)
-        return Fill(filled, {ALONE: table.unknown().all(axis=1).sum() * table.n_columns})
+        for index, rows, values in self._run(
+            table, self.draw, attrgetter("index", "rows", "values")
+        ):
+            filled.column(index)[rows] = values
+        return Fill(filled, {cause: cells.sum() for cause, cells in self._fallbacks(table).items()})
 
     def _explain(self, row: Encoded, index: int) -> Reasons:
-        _, _, forecast, value = next(s for s in self._steps(row, self.draw) if s[0] == index)
-        column, drawn = self.encoding_.columns[index], value[0] if self.draw else None
-        reasons = reasons_for(self.model_, index, column, forecast, drawn)
-        return replace(reasons, fallback=ALONE if row.unknown().all() else None)
+        reasons = self._retrace(row, 0, index).reasons
+        assert reasons is not None
+        return reasons
 
-    def _steps(self, table: Encoded, draw: bool) -> Iterator[Step]:
-        model, seeds = self.model_, row_seeds(table, self.seed_) if draw else None
-        for block in progress.blocks(len(table), model.block):
-            part = table.take(block)
-            steps = best_guesses(model, part) if seeds is None else draws(model, part, seeds[block])
-            for index, rows, forecast, values in steps:
-                progress.report(block.start / len(table))
-                yield index, rows + block.start, forecast, values
+    def _retrace(self, table: Encoded, row: int, index: int) -> Retraced:
+        own, column = table.take(np.array([row])), self.encoding_.columns[index]
+        best, guessed = self._steps_of(table, row, draw=False)
+        filled, taken = self._steps_of(table, row, draw=True) if self.draw else (best, guessed)
+        if index not in taken:
+            return Retraced(filled, best, None)
+        reasons = reasons_for(self.model_, column, taken[index], row, self.draw)
+        causes = [cause for cause, cells in self._fallbacks(own).items() if cells[0, index]]
+        reasons = replace(reasons, fallback=next(iter(causes), None))
+        if isinstance(column, NumberColumn):
+            batch = Batch.of(guessed[index], self.model_)
+            ends = batch.interval(column, self.encoding_.schema.columns[column.position], LEVEL)
+            reasons = replace(reasons, interval=tuple(ends[:, np.argmax(batch.rows == row)]))
+        return Retraced(filled, best, reasons)
+
+    def _steps_of(self, table: Encoded, row: int, draw: bool) -> tuple[Encoded, dict[int, Step]]:
+        """One row, filled, and for each of its gaps the step that did it."""
+        filled, steps = table.take(np.array([row])), {}
+        for step in self._run(table, draw, lambda step: step, only=row):
+            if row in step.rows:
+                steps[step.index] = step
+                filled.column(step.index)[:] = step.values[step.rows == row]
+        return filled, steps
+
+    def _run(
+        self, table: Encoded, draw: bool, keep: Callable[[Step], Kept], only: int | None = None
+    ) -> Iterator[Kept]:
+        """Fill the table. Whole steps would crowd the memory, so only what is needed is kept."""
+
+        def do(part: Part) -> list[Kept]:
+            kept = []
+            for step in part():
+                progress.report(0.0)
+                kept.append(keep(step))
+            return kept
+
+        work = parts(self.model_, self.series_, table, self.seed_ if draw else None, only)
+        return chain.from_iterable(in_threads(do, work, self.n_jobs))
+
+    def _fallbacks(self, table: Encoded) -> dict[str, Mask]:
+        unknown, ordering = table.unknown(), table.ordering
+        alone = unknown & unknown.all(axis=1, keepdims=True)
+        if self.series_ is None or ordering is None:
+            return {ALONE: alone}
+        informed = np.isin(
+            np.arange(table.n_columns), [*self.series_.numbers, *self.series_.labels]
+        )
+        astray = (ordering.groups < 0) | np.isnan(ordering.times)
+        return {ALONE: alone & ~informed, ASTRAY: unknown & informed & astray[:, None]}
 
     def _forecasts(self, frame: pd.DataFrame) -> Forecasts:
         cells = self.encoding_.cells(frame)
         rows = self._with_context(cells.gaps)
         part, cells = frame.iloc[rows], cells.take(rows)
         table = self._encode(part, cells)
-        guessed, batches = table.copy(), []
+        guessed, keep = table.copy(), partial(Batch.of, model=self.model_)
         with progress.span(0.0, 0.3 if self.draw else 1.0):
-            for index, own, forecast, values in self._steps(table, draw=False) if len(rows) else ():
-                put(guessed, index, own, values)
-                fitted = self.model_.columns[index]
-                batches.append(Batch(index, fitted, own, forecast.blend, forecast.size))
+            batches = list(self._run(table, False, keep)) if len(rows) else []
+        for batch in batches:
+            guessed.column(batch.index)[batch.rows] = batch.values
         best = filled = self.rules_.obey(part, cells, guessed)
         if self.draw and len(rows):
             with progress.span(0.3, 1.0):

@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from imputers.explaining.explanation import Donors, Layer, Reasons, Term
-from imputers.mosaic.rows.column import LAYERS, Forecast
+from imputers.explaining.explanation import Donors, Layer, Neighbour, Reasons, Term
+from imputers.mosaic.filling import Step
+from imputers.mosaic.forecast import Forecast
+from imputers.mosaic.rows.column import AVERAGE, COPIES
 from imputers.mosaic.rows.model import RowModel
 from imputers.table.codecs import CategoryColumn, Floats, NumberColumn
 
@@ -12,63 +14,80 @@ PLAUSIBLE = 200
 
 
 def reasons_for(
-    model: RowModel,
-    index: int,
-    column: NumberColumn | CategoryColumn,
-    forecast: Forecast,
-    drawn: float | None,
+    model: RowModel, column: NumberColumn | CategoryColumn, step: Step, row: int, drawn: bool
 ) -> Reasons:
-    fitted = model.columns[index]
-    weights, said = _by_layer(forecast)
+    """Why `row`, which is one of the step's, gets its value."""
+    cell, forecast, fitted = (
+        int(np.argmax(step.rows == row)),
+        step.forecast,
+        model.columns[step.index],
+    )
+    weights, guesses = _by_layer(forecast, cell)
     shares = {name: f"{name} {weight:.0%}" for name, weight in weights.items() if weight >= 0.005}
     listed = ", ".join(shares[name] for name in sorted(shares, key=lambda name: -weights[name]))
     blend = (
         f"Mosaic weighs its layers by how well each guessed this column's known cells: {listed}."
     )
-    similar = fitted.similar(forecast)
+    similar = fitted.similar(forecast.leaves[:, [cell]])
     nearest = np.argsort(-similar, kind="stable")[: min(MOST_DONORS, np.count_nonzero(similar))]
-    rows = model.rows[index][nearest]
+    rows = model.rows[step.index][nearest]
     donors = Donors("The most similar rows, by the leaves that they share in the forest", rows)
+    read = column.decode if isinstance(column, CategoryColumn) else column.bounded
+    neighbours = tuple(
+        Neighbour(source, relation, read(np.array([value])).tolist()[0])
+        for source, relation, value in (
+            step.around.neighbours(step.index, row) if step.around else ()
+        )
+    )
     if isinstance(column, CategoryColumn):
-        chances = forecast.blend[0]
-        if drawn is None:
-            votes = tuple(map(Term, column.labels, chances.tolist()))
-            verdict = f"This category is the likeliest, with a chance of {chances.max():.0%}."
-        else:
-            votes = (Term(column.labels[int(drawn)], 1.0),)
-            verdict = f"This category was drawn, with a chance of about {chances[int(drawn)]:.0%}."
-        layers = tuple(Layer(name, column.labels[each.argmax()]) for name, each in said.items())
-        return Reasons(summary=f"{blend} {verdict}", votes=votes, layers=layers, donors=donors)
+        chances, code = forecast.blend[cell], int(step.values[cell])
+        votes = tuple(map(Term, column.labels, chances.tolist()))
+        verdict = f"This category is the likeliest, with a chance of {chances.max():.0%}."
+        if drawn:
+            votes = (Term(column.labels[code], 1.0),)
+            verdict = f"This category was drawn, with a chance of about {chances[code]:.0%}."
+        return Reasons(
+            summary=f"{blend} {verdict}",
+            votes=votes,
+            layers=tuple(
+                Layer(name, column.labels[each.argmax()]) for name, each in guesses.items()
+            ),
+            donors=donors,
+            neighbours=neighbours,
+        )
 
+    assert forecast.spread is not None
+    level = fitted.level[0]
     pulls = {
-        f"{name} (weight {weights[name]:.0%})": weights[name] * (said[name][0] - fitted.level[0])
-        for name in list(said)[:-1]
+        f"{name} (weight {weights[name]:.0%})": weights[name] * (guess[0] - level)
+        for name, guess in guesses.items()
+        if name != AVERAGE
     }
     verdict = "Each pulls the value away from the average by its weight."
-    if drawn is not None:
-        pulls["random draw"] = drawn - forecast.blend[0, 0]
+    if drawn:
+        pulls["random draw"] = step.values[cell] - forecast.blend[cell, 0]
         verdict += " A random error, like those made on known cells, is added."
-    terms = [
-        Term(LAYERS[-1], float(column.to_units(fitted.level[0]))),
-        *map(Term, pulls, column.moves_in_units(fitted.level[0], list(pulls.values()))),
-    ]
+    moves = map(Term, pulls, column.moves_in_units(level, list(pulls.values())))
     evenly = (np.arange(PLAUSIBLE) + 0.5) / PLAUSIBLE
     return Reasons(
         summary=f"{blend} {verdict}",
-        terms=tuple(terms),
-        layers=tuple(Layer(name, float(column.to_units(each[0]))) for name, each in said.items()),
+        terms=(Term(AVERAGE, float(column.to_units(level))), *moves),
+        layers=tuple(
+            Layer(name, float(column.to_units(each[0]))) for name, each in guesses.items()
+        ),
         donors=donors,
-        plausible=column.decode(fitted.errors.draw(forecast.blend[0], forecast.size, evenly)),
+        neighbours=neighbours,
+        plausible=column.decode(forecast.spread.take(np.full(PLAUSIBLE, cell)).quantiles(evenly)),
     )
 
 
-def _by_layer(forecast: Forecast) -> tuple[dict[str, float], dict[str, Floats]]:
+def _by_layer(forecast: Forecast, cell: int) -> tuple[dict[str, float], dict[str, Floats]]:
     """Each layer's weight, and what its experts say together."""
-    weights, said = {}, {}
-    for name in dict.fromkeys(LAYERS):
-        own = np.equal(LAYERS, name)
-        weights[name] = float(forecast.weights[own].sum())
-        said[name] = np.average(forecast.experts[own, 0], 0, forecast.weights[own, 0] + 1e-15)
-    if not weights[LAYERS[0]]:  # most rows have no copy, and then that layer says nothing
-        del weights[LAYERS[0]], said[LAYERS[0]]
-    return weights, said
+    weights, guesses = {}, {}
+    for name in dict.fromkeys(forecast.layers):
+        own = np.equal(forecast.layers, name)
+        weight = forecast.weights[own, cell]
+        if name != COPIES or weight.any():  # most rows have no copy, and then that says nothing
+            weights[name] = float(weight.sum())
+            guesses[name] = np.average(forecast.experts[own, cell], 0, weight + 1e-15)
+    return weights, guesses

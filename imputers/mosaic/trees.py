@@ -25,11 +25,16 @@ class ExtraTrees:
         amounts: Floats,
         n_trees: int,
         rng: np.random.Generator,
+        *,
+        in_blocks: bool = False,
+        smallest: int = SMALLEST_SPLIT,
     ) -> None:
+        """`in_blocks` holds out whole quarters of the rows, for when neighbours are alike."""
         n_rows, width = features.shape
         bagged = max(3 * n_rows // 4, 1)
         # Trees take turns to leave out each part of a shuffle, so every row is left out as often.
-        orders = rng.permuted(np.tile(np.arange(n_rows, dtype=np.int32), (n_trees // 4, 1)), axis=1)
+        orders = np.tile(np.arange(n_rows, dtype=np.int32), (n_trees // 4, 1))
+        orders = orders if in_blocks else rng.permuted(orders, axis=1)
         turns = [np.roll(orders, turn * n_rows // 4, axis=1) for turn in range(4)]
         self.rows = np.vstack(turns)[:, :bagged].copy()
         self.gains = np.zeros(width)
@@ -38,14 +43,18 @@ class ExtraTrees:
         cuts, self.roots = np.zeros(len(nodes), np.float32), np.empty(len(self.rows), np.int32)
         tries = min((width + 1) // 2, MOST_TRIES)
         used = _grow(
-            *(np.array(features.T, np.float32, order="C"), slots, amounts, int(slots.max()) + 1),
-            *(
-                self.rows,
-                tries,
-                SMALLEST_SPLIT // 2 if slots.any() else SMALLEST_SPLIT,
-                np.uint64(rng.integers(2**62)),
-            ),
-            *(nodes, cuts, self.roots, self.gains),
+            features=np.array(features.T, np.float32, order="C"),
+            slots=slots,
+            amounts=amounts,
+            n_slots=int(slots.max()) + 1,
+            rows=self.rows,
+            tries=tries,
+            smallest=smallest // 2 if slots.any() else smallest,
+            state=np.uint64(rng.integers(2**62)),
+            nodes=nodes,
+            cuts=cuts,
+            roots=self.roots,
+            gains=self.gains,
         )
         self.nodes, self.cuts = nodes[:used].copy(), cuts[:used].copy()
 

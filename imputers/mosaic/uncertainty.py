@@ -2,14 +2,17 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
 from imputers.errors import InputError
+from imputers.mosaic.filling import Step
+from imputers.mosaic.forecast import Spread
 from imputers.mosaic.rows.column import ColumnModel
-from imputers.mosaic.rows.model import Rows
+from imputers.mosaic.rows.model import RowModel, Rows
 from imputers.table.codecs import CategoryColumn, Floats, NumberColumn
 from imputers.table.frames import as_floats
 from imputers.table.rules.obeying.outcome import Outcome
@@ -26,12 +29,19 @@ class Batch:
     index: int
     fitted: ColumnModel
     rows: Rows
-    blend: Floats
-    size: Floats
+    values: Floats
+    chances: Floats | None  # of each category
+    spread: Spread | None
+
+    @classmethod
+    def of(cls, step: Step, model: RowModel) -> Self:
+        spread, fitted = step.forecast.spread, model.columns[step.index]
+        chances = None if spread else step.forecast.blend
+        return cls(step.index, fitted, step.rows, step.values, chances, spread)
 
     def interval(self, column: NumberColumn, stated: ColumnSchema, level: float) -> Floats:
-        guess, (below, above) = self.blend[:, 0], self.fitted.errors.reach(level)
-        ends = column.to_units([guess - below * self.size, guess + above * self.size])
+        assert self.spread is not None
+        ends = column.to_units(self.spread.bounds(level))
         # A new value lies outside the range of n others 2 times in n + 1.
         if 2 / (len(self.fitted.slots) + 1) <= (1 - level) / 5 or column.low == column.high:
             return ends.clip(column.low, column.high)
@@ -67,13 +77,13 @@ class Forecasts:
             index, gaps = batch.index, self.filled.gaps(batch.index, batch.rows)
             column, rows, fitted = encoding.columns[index], batch.rows[gaps], batch.fitted
             lines = Lines(column, self.rows[rows], self.filled.values(index, rows))
-            if isinstance(column, NumberColumn):
+            if isinstance(column, NumberColumn) and batch.spread:
                 ends = batch.interval(column, encoding.schema.columns[column.position], level)
                 lower, upper = self.best.interval(index, rows, *ends[:, gaps])
-                doubt = fitted.errors.deviation(batch.size[gaps])
+                doubt = batch.spread.deviation()[gaps]
                 yield replace(lines, lower=lower, upper=upper, doubt=doubt)
-            else:
-                chances = batch.blend[gaps, lines.values.astype(np.intp)]
+            elif batch.chances is not None:
+                chances = batch.chances[gaps, lines.values.astype(np.intp)]
                 doubt = np.sqrt((1 - chances).clip(0) / max(1 - fitted.level.max(), 1e-6))
                 yield replace(lines, chances=chances, doubt=doubt)
         for index, rows, lower, upper in self.filled.decided(level):

@@ -1,15 +1,23 @@
-"""Linear algebra on one thread.
+"""Linear algebra on one thread, and whole pieces of work on several.
 
-It then sums in the same order on any machine, and its time is the calling thread's. The matrices
-are small, so further threads would mostly spin, and take the cores from other work.
+On one thread it sums in the same order on any machine, and its time is the calling thread's. The
+matrices are small, so further threads would mostly spin, and take the cores from other work.
 """
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from functools import cache
+from typing import TypeVar
 
+from joblib import effective_n_jobs
 from threadpoolctl import ThreadpoolController
+
+from imputers import progress
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 class _SharedLimit:
@@ -38,6 +46,34 @@ _blas = _SharedLimit()
 def one_thread() -> Iterator[None]:
     with _blas, _pools("openmp").limit(limits=1):
         yield
+
+
+def in_threads(
+    work: Callable[[Item], Result], items: Sequence[Item], n_jobs: int | None
+) -> list[Result]:
+    """The work on each item, in order. `n_jobs` counts as in scikit-learn: -1 is all cores.
+
+    Progress is reported from the calling thread, where the work can be cancelled.
+
+    >>> in_threads(abs, [-1, 2, -3], n_jobs=2)
+    [1, 2, 3]
+    """
+    count, results = min(effective_n_jobs(n_jobs or 1), len(items)), []
+    if count <= 1:
+        for done, item in enumerate(items):
+            with progress.span(done / len(items), (done + 1) / len(items)):
+                results.append(work(item))
+        return results
+    pool = ThreadPoolExecutor(count)
+    try:
+        for done, future in enumerate([pool.submit(work, item) for item in items]):
+            progress.report(done / len(items))
+            while wait([future], timeout=0.2).not_done:
+                progress.report(done / len(items))
+            results.append(future.result())
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return results
 
 
 @cache

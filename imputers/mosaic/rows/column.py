@@ -1,29 +1,25 @@
 """Everything that Mosaic learns about one column: the later layers, their blend and its errors."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from imputers.mosaic.blend import blend_weights
 from imputers.mosaic.calibration import Errors, ErrorSigns, Sharpening, as_shares
+from imputers.mosaic.forecast import Forecast, Spread, drawn_codes
 from imputers.mosaic.rows.copies import Copies, CopyWeight
 from imputers.mosaic.rows.effects import Effects
 from imputers.mosaic.rows.smooth import GaussianProcess, Ridge
 from imputers.mosaic.trees import ExtraTrees
 from imputers.table.codecs import Codes, Floats
 
+COPIES, AVERAGE = "near copies", "column average"
 # The layer that each expert belongs to.
-LAYERS = (
-    "near copies",
-    *["mixtures"] * 6,
-    "forest",
-    "Gaussian process",
-    "ridge regression",
-    "column average",
-)
+LAYERS = (COPIES, *["mixtures"] * 6, "forest", "Gaussian process", "ridge regression", AVERAGE)
+WEIGHT_CONCENTRATION = 6.0  # of the Dirichlet distribution from which a draw takes its weights
 # The weights before any held-out cell is seen. Near copies get theirs cell by cell.
-WEIGHT_CONCENTRATION = 6.0
 PRIOR = np.array([0.03, 0.09, 0.11, 0.03, 0.09, 0.11, 0.22, 0.22, 0.08, 0.02])
 
 
@@ -45,18 +41,6 @@ class ColumnInputs:
 
 
 @dataclass(frozen=True)
-class Forecast:
-    """Guesses at some cells of one column. A number counts as one category."""
-
-    experts: Floats  # experts by cells by categories
-    weights: Floats  # experts by cells
-    blend: Floats  # cells by categories: the number, or calibrated probabilities
-    size: Floats  # a number's expected absolute error
-    shift: Floats  # a draw of how far the blend itself may be off
-    leaves: Codes
-
-
-@dataclass(frozen=True)
 class Effort:
     """What a table of a given size can afford."""
 
@@ -66,10 +50,13 @@ class Effort:
 
 
 class ColumnModel:
-    def __init__(
+    def learn(
         self, seen: ColumnInputs, target: Floats, effort: Effort, rng: np.random.Generator
-    ) -> None:
-        """`target` has a column of values for a number, or an indicator for each category."""
+    ) -> tuple[Floats, Floats]:
+        """Return the held-out guesses and, for a number, their deviations.
+
+        `target` has a column of values for a number, or an indicator for each category.
+        """
         self.numerical, self.level = seen.variance is not None, target.mean(axis=0)
         self.low, self.high = target.min(), target.max()
         self.slots, self.amounts = target.argmax(axis=1).astype(np.int32), target.sum(axis=1)
@@ -101,8 +88,9 @@ class ColumnModel:
             self.scatter = 1 / np.sqrt(1 + resampled / (np.sum((target - blend) ** 2) + 1e-12))
             signs = self._error_signs(seen, experts, weights, leaves)
             self.errors = Errors.learn(blend[:, 0], target[:, 0], signs)
-        else:
-            self.sharpening = Sharpening.learn(blend, target)
+            return blend, self.errors.deviation * self.errors.error_size.size(signs)
+        self.sharpening = Sharpening.learn(blend, target)
+        return self.sharpening.apply(blend), np.zeros(len(blend))
 
     def forecast(self, asked: ColumnInputs) -> Forecast:
         asked = asked.widened(self.effects.predict(asked.codes))
@@ -118,29 +106,22 @@ class ColumnModel:
         shift += np.tensordot(self.weight_shift, experts[1:], 1) * (1 - weights[0])[:, None]
         if self.numerical:
             size = self.errors.error_size.size(self._error_signs(asked, experts, weights, leaves))
+            spread = Spread(blend[:, 0], size, (self.errors,), np.zeros(len(size), np.intp))
+            draw = partial(self._draw_number, (blend + shift)[:, 0], size)
         else:
-            blend, size = self.sharpening.apply(blend), np.zeros(len(blend))
-        return Forecast(experts, weights, blend, size, shift, leaves)
+            blend, spread = self.sharpening.apply(blend), None
+            # A rare category's chance may double or vanish, but not spring from nothing.
+            draw = partial(drawn_codes, np.minimum(blend + shift, 2 * blend))
+        return Forecast(LAYERS, experts, weights, blend, spread, draw, leaves)
 
-    def best(self, forecast: Forecast) -> Floats:
-        """The value, or the code of the likeliest category."""
-        return forecast.blend[:, 0] if self.numerical else forecast.blend.argmax(axis=1) + 0.0
-
-    def draw(self, forecast: Forecast, chance: Floats) -> Floats:
-        """A plausible value or code for each cell, chosen by a uniform `chance`."""
-        centre = forecast.blend + forecast.shift
-        if self.numerical:
-            drawn = self.errors.draw(centre[:, 0], self.scatter * forecast.size, chance)
-            return drawn.clip(self.low, self.high)
-        # A rare category's chance may double or vanish, but not spring from nothing.
-        chances = as_shares(np.minimum(centre, 2 * forecast.blend))
-        return np.sum(chances.cumsum(axis=1)[:, :-1] <= chance[:, None], axis=1) + 0.0
-
-    def similar(self, forecast: Forecast) -> Floats:
-        """For one cell, how much each row learnt from counts in the forest's guess."""
+    def similar(self, leaves: Codes) -> Floats:
+        """For one cell's leaves, how much each row learnt from counts in the forest's guess."""
         count = len(self.slots)
         rows = np.arange(count, dtype=np.int32)
-        return self.forest.average(forecast.leaves, rows, np.ones(count), count)[0]
+        return self.forest.average(leaves, rows, np.ones(count), count)[0]
+
+    def _draw_number(self, centre: Floats, size: Floats, chance: Floats) -> Floats:
+        return self.errors.draw(centre, self.scatter * size, chance).clip(self.low, self.high)
 
     def _experts(self, cells: ColumnInputs, *later: Floats) -> Floats:
         experts = np.concatenate([[cells.copies.mean], cells.early, later])

@@ -23,9 +23,9 @@ ROWS_PER_COMPONENT = 6
 PARTS = (0.05, 0.2, 0.25, 0.05, 0.2, 0.25)
 
 
-def related_groups(table: Encoded) -> list[NDArray[np.intp]]:
+def related_groups(table: Encoded, most: int = MOST_TOGETHER) -> list[NDArray[np.intp]]:
     """The columns in groups small enough for full covariances, the related ones together."""
-    if table.n_columns <= MOST_TOGETHER:
+    if table.n_columns <= most:
         return [np.arange(table.n_columns)]
     owners = owners_of(table)
     few = np.arange(len(owners)) - np.searchsorted(owners, owners) < 4
@@ -40,7 +40,7 @@ def related_groups(table: Encoded) -> list[NDArray[np.intp]]:
     likeness = np.maximum.reduceat(np.maximum.reduceat(likeness, first), first, axis=1)
     distances = (1 - likeness[np.triu_indices(table.n_columns, 1)]).round(9).clip(0)
     order = leaves_list(linkage(distances, "ward")).astype(np.intp)
-    return [np.sort(part) for part in np.array_split(order, -(-len(order) // MOST_TOGETHER))]
+    return [np.sort(part) for part in np.array_split(order, -(-len(order) // most))]
 
 
 def _grains(table: Encoded, n_pairs: int) -> list[Codes]:

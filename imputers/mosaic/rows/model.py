@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from sklearn.utils.extmath import randomized_svd
 
 from imputers import progress
-from imputers.mosaic.rows.column import ColumnInputs, ColumnModel, Effort, Forecast
+from imputers.mosaic.forecast import Forecast, HeldOut
+from imputers.mosaic.rows.column import ColumnInputs, ColumnModel, Effort
 from imputers.mosaic.rows.early import ColumnGroup, GroupGuesses, related_groups
 from imputers.mosaic.rows.features import (
     MOST_TRAITS,
@@ -24,6 +25,7 @@ from imputers.table.encoding import Encoded
 # Past these, more rows cost more than they help.
 MOST_ROWS, MOST_CELLS, MOST_GUESSES = 30_000, 400_000, 10_000_000
 MOST_COMPONENTS = 24
+FEWEST_FOR_CONSTANT = 10
 # Up to so many cells, so much effort.
 EFFORTS = (
     (30_000, Effort(4, 48, 500)),
@@ -36,7 +38,7 @@ Rows = NDArray[np.intp]
 
 @dataclass(frozen=True)
 class OutsideComponents:
-    """The principal components of the columns outside a group, by which it hears of them."""
+    """The principal components of the columns outside a group, through which they inform it."""
 
     outside: NDArray[np.bool_]
     centre: Floats
@@ -57,7 +59,7 @@ class OutsideComponents:
 
 
 class GroupInputs:
-    """A table as one group of columns has read it, from which each column gets its evidence."""
+    """A table as one group of columns has filled it, from which each column gets its inputs."""
 
     def __init__(
         self,
@@ -90,13 +92,27 @@ class GroupInputs:
 
 
 class RowModel:
-    def __init__(self, table: Encoded, seed: int) -> None:
+    def learn(
+        self,
+        table: Encoded,
+        seed: int,
+        *,
+        rows: Rows | None = None,
+        thrifty: bool = False,
+        n_jobs: int | None = None,
+    ) -> dict[int, HeldOut]:
+        """Learn from a sample, and return each column's held-out guesses for the given `rows`.
+
+        It is `thrifty` where other layers will do most of the work.
+        """
         # A row takes a guess for each number and for each category of each column.
         self.places = table.n_numbers + int(table.n_levels.sum())
         most = min(MOST_ROWS, max(MOST_CELLS // table.n_columns, 1_500))
         sample = sample_rows(table, min(most, max(MOST_GUESSES // self.places, 500)), seed)
+        sample = sample if rows is None else np.union1d(sample, rows)
+        self.constants = _constants(table.take(sample))
         table, rng = clipped_to_grid(table.take(sample)), np.random.default_rng(seed)
-        cells = len(table) * table.n_columns
+        cells = max(len(table) * table.n_columns, thrifty * (EFFORTS[1][0] + 1))
         effort = next(effort for limit, effort in EFFORTS if cells <= limit)
         groups, learnt = related_groups(table), []
         for place, columns in enumerate(groups):
@@ -112,6 +128,7 @@ class RowModel:
         ]
         self.columns: dict[int, ColumnModel] = {}
         self.rows: dict[int, Rows] = {}  # those of the fitted table that each column learnt from
+        held_out = {}
         for (group, guesses), components in zip(learnt, self.components, strict=True):
             part = columns_of(table, group.columns)
             own, outside = features_of(part), components.of(features)
@@ -119,10 +136,13 @@ class RowModel:
             for place, index in enumerate(group.columns.tolist()):
                 progress.report(0.5 + 0.5 * len(self.columns) / table.n_columns)
                 own[missing] = guesses.average.without[:, place]
-                rows = _training_rows(table, index, rng)
-                self.rows[index] = sample[rows]
-                seen, target = inputs.for_column(place, rows), _target(table, index, rows)
-                self.columns[index] = ColumnModel(seen, target, effort, rng)
+                known = _training_rows(table, index, rng)
+                self.rows[index], self.columns[index] = sample[known], ColumnModel()
+                seen, target = inputs.for_column(place, known), _target(table, index, known)
+                blend, deviation = self.columns[index].learn(seen, target, effort, rng)
+                if rows is not None:
+                    held_out[index] = HeldOut(sample[known], blend, deviation)
+        return held_out
 
     @property
     def block(self) -> int:
@@ -133,6 +153,23 @@ class RowModel:
         self, table: Encoded, wanted: NDArray[np.bool_]
     ) -> Iterator[tuple[int, Rows, Forecast]]:
         """For each column with `wanted` gaps: its index, their rows and the forecast for them."""
+        wanted = wanted.copy()
+        for index, constants in self.constants.items():
+            flagged = [
+                table.known(i) & (table.column(i) != value) for i, value in constants.items()
+            ]
+            if len(rows := np.flatnonzero(wanted[:, index] & np.any(flagged, axis=0))):
+                usual, own = table.take(rows), np.arange(table.n_columns) == index
+                for other, value in constants.items():
+                    usual.column(other)[:] = value
+                wanted[rows, index] = False
+                for _, places, forecast in self._forecasts(usual, np.tile(own, (len(rows), 1))):
+                    yield index, rows[places], forecast
+        yield from self._forecasts(table, wanted)
+
+    def _forecasts(
+        self, table: Encoded, wanted: NDArray[np.bool_]
+    ) -> Iterator[tuple[int, Rows, Forecast]]:
         table = clipped_to_grid(table)
         asked, features = self._early(table)
         for group, guesses, components in zip(self.groups, asked, self.components, strict=True):
@@ -150,6 +187,25 @@ class RowModel:
             asked.append(group.ask(part))
             filled.append(asked[-1].average.filled(part))
         return asked, np.hstack(filled)
+
+
+def _constants(table: Encoded) -> dict[int, dict[int, float]]:
+    """For a column, the others that vary only where it is unknown, and their value elsewhere.
+
+    Such a flag says nothing about the column, so its gaps are filled as if none were raised.
+    """
+    found: dict[int, dict[int, float]] = {}
+    known = ~table.unknown()
+    values = np.where(known, np.hstack([table.numbers, table.codes]), np.nan)
+    varies = np.fmin.reduce(values) < np.fmax.reduce(values)
+    for index in np.flatnonzero(~known.all(axis=0)).tolist():
+        rows = np.flatnonzero(known[:, index])
+        few = values[rows[:50]]  # which rule out nearly all
+        for other in np.flatnonzero(varies & ~(np.fmin.reduce(few) < np.fmax.reduce(few))).tolist():
+            seen = values[rows, other][known[rows, other]]
+            if other != index and len(seen) >= FEWEST_FOR_CONSTANT and seen.min() == seen.max():
+                found.setdefault(index, {})[other] = seen[0]
+    return found
 
 
 def _training_rows(table: Encoded, index: int, rng: np.random.Generator) -> Rows:

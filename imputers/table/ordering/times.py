@@ -73,24 +73,22 @@ def _as_numbers(column: pd.Series, about: ColumnSchema) -> tuple[Times, bool]:
         if about.kind == "time" and (dates := parse_times(column)).count() == column.count():
             return _seconds(dates), True  # such as 20240131
         return np.where(np.isfinite(values), values, np.nan), False
-    if column.dtype.kind == "M" or isinstance(column.dtype, pd.PeriodDtype):
-        return _seconds(parse_times(column)), True
+    if column.dtype.kind == "m":
+        return as_floats(column.dt.total_seconds()), False
+    if about.kind == "time" and (dates := parse_times(column)).count():
+        return _seconds(dates), True
     codes, labels = pd.factorize(column)
     values, dated = _read_labels(pd.Series(labels, name=column.name), about)
     return np.append(values, np.nan)[codes], dated
 
 
 def _read_labels(labels: pd.Series, about: ColumnSchema) -> tuple[Times, bool]:
-    if labels.dtype.kind == "m":
-        return as_floats(labels.dt.total_seconds()), False
     text = labels.astype("str").str.lower()
-    if about.kind != "time":
-        months = text.str.extract(r"^([a-z]{3})[a-z]*\.?$")[0].map(_MONTHS)
-        for values in (months, pd.to_numeric(text, errors="coerce")):
-            if values.notna().all():
-                return as_floats(values), False
-    dates = parse_times(labels)
-    if labels.empty or dates.notna().mean() > (0 if about.kind == "time" else 0.9):
+    months = text.str.extract(r"^([a-z]{3})[a-z]*\.?$")[0].map(_MONTHS)
+    for values in (months, pd.to_numeric(text, errors="coerce")):
+        if values.notna().all():
+            return as_floats(values), False
+    if (dates := parse_times(labels)).notna().mean() > 0.9:
         return _seconds(dates), True
     if about.order:
         places = {label: place for place, label in enumerate(about.order)}

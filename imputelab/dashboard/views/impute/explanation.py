@@ -77,8 +77,8 @@ def in_detail(space: Workspace, trial: Trial, why: Explanation, row: int) -> Non
             display.chart(
                 explanations.cluster_bars(why.clusters, why.clusters.visits, "Visits"), "visits"
             )
-        if why.plausible is not None:
-            low, high = np.quantile(why.plausible, [0.05, 0.95])
+        if why.plausible is not None and why.interval:
+            low, high = why.interval
             finding(f"Nine in ten plausible values lie from {number(low, 3)} to {number(high, 3)}.")
             display.chart(explanations.plausible_values(why, why.plausible, truth), "plausible")
         _rows(trial, row, why.column, why.donors)

@@ -20,7 +20,7 @@ from imputers.table.rules.obeying.formulas import Formulas
 from imputers.table.rules.obeying.gates import Gate, cells_made_moot
 from imputers.table.rules.obeying.groups import Lookup, OneHotGroup
 from imputers.table.rules.obeying.outcome import Outcome
-from imputers.table.rules.obeying.scales import shaped
+from imputers.table.rules.obeying.scales import shaped, with_open_ends
 from imputers.table.rules.obeying.sheet import Enforcer, Sheet, finished, values_of
 from imputers.table.schema import IGNORED, ColumnSchema, Schema
 
@@ -44,11 +44,15 @@ class RuleSet:
         *,
         match_precision: bool = True,
         rescale: bool = True,
+        open_ended: bool = False,
         draw_seed: int | None = None,
     ) -> Self:
-        """`rescale` allows logarithms. With a `draw_seed`, censored cells are drawn."""
+        """`rescale` allows logarithms. With a `draw_seed`, censored cells are drawn.
+
+        If `open_ended`, fills may follow a trend past the observed range.
+        """
         encoding = Encoding.learn(frame, schema, match_precision)
-        if not (schema.findings or any(map(_is_shaped, schema.columns))):
+        if not (open_ended or schema.findings or any(map(_is_shaped, schema.columns))):
             return cls(encoding, Censoring())
         known = encoding.cells(frame).known
         censoring = Censoring.learn(frame, known, encoding, draw_seed)
@@ -67,6 +71,9 @@ class RuleSet:
                     match_precision=match_precision,
                     rescale=rescale,
                 )
+            if open_ended:
+                values = values_of(column, frame, known)
+                numbers[index] = with_open_ends(numbers[index], values[~np.isnan(values)], schema)
         encoding = replace(encoding, numbers=tuple(numbers))
         return cls(encoding, censoring, list(_enforcers(frame, known, encoding)))
 

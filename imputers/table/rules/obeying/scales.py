@@ -87,6 +87,20 @@ def shaped(
     return replace(column, **_moments(values)) if values.min() < values.max() else column
 
 
+def with_open_ends(column: NumberColumn, values: Floats, schema: Schema) -> NumberColumn:
+    """The column with room beyond its range, except at an end that looks like a true limit."""
+    about, room = schema[column.name], 10 * (column.high - column.low)
+    if about.kind == "angle" or column.choices or column.name in schema.time:
+        return column
+    low, high, heap = column.low, column.high, max(2, 0.005 * len(values))
+    if about.low is None and np.sum(values == low) <= heap:
+        low = float(column.rounded(max(low - room, 0 if low >= 0 else -np.inf)))
+    if about.high is None and np.sum(values == high) <= heap:
+        whole = next((w for w in (1, 100) if column.low >= 0 and 0.9 * w < high <= w), np.inf)
+        high = float(column.rounded(min(high + room, whole, 0 if high <= 0 else np.inf)))
+    return replace(column, low=min(low, column.low), high=max(high, column.high))
+
+
 def emptiest_direction(values: Floats, period: float) -> float:
     """The direction, from 0 to `period`, that lies furthest from the values on the whole.
 

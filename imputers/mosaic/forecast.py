@@ -1,0 +1,106 @@
+"""What Mosaic's layers say of some cells of one column, and how far off that may be."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from imputers.mosaic.calibration import Errors, as_shares
+from imputers.table.codecs import Codes, Floats
+
+
+@dataclass(frozen=True)
+class Scale:
+    """A column as it is, or on the scale of log(value − origin)."""
+
+    origin: float | None = None
+    centre: float = 0.0
+    spread: float = 1.0
+    lowest: float = -np.inf  # stands in for the values below it, which may have no logarithm
+
+    def apply(self, values: Floats) -> Floats:
+        if self.origin is None:
+            return values
+        return (np.log(np.maximum(values, self.lowest) - self.origin) - self.centre) / self.spread
+
+    def undo(self, scaled: Floats, variance: Floats | float = 0.0) -> Floats:
+        """Back to the column. With the `variance` of a normal error, the mean of what may be."""
+        if self.origin is None:
+            return scaled
+        logs = scaled * self.spread + self.centre + np.minimum(variance * self.spread**2 / 2, 1)
+        return np.exp(np.minimum(logs, 50)) + self.origin
+
+    def unit_at(self, values: Floats) -> Floats | float:
+        """How much this scale's 1 is in the column, near these values."""
+        if self.origin is None:
+            return 1.0
+        return (np.maximum(values, self.lowest) - self.origin) * self.spread
+
+
+@dataclass(frozen=True)
+class Spread:
+    """The errors to expect of some guesses at a number."""
+
+    guesses: Floats
+    size: Floats  # of each one's error, on the `scale`
+    errors: tuple[Errors, ...]  # held-out ones, for each kind of gap
+    kinds: NDArray[np.intp]
+    scale: Scale = Scale()
+
+    def bounds(self, level: float) -> Floats:
+        below, above = np.array([errors.reach(level) for errors in self.errors])[self.kinds].T
+        reaches = np.array([-below, above])
+        return self.scale.undo(self.scale.apply(self.guesses) + reaches * self.size)
+
+    def deviation(self) -> Floats:
+        """The root of the expected squared error."""
+        sizes = np.array([errors.deviation for errors in self.errors])[self.kinds] * self.size
+        return sizes * self.scale.unit_at(self.guesses)
+
+    def quantiles(self, chance: Floats) -> Floats:
+        """For each cell, the value that the truth stays under with this chance."""
+        scores = np.empty(len(chance))
+        for kind, errors in enumerate(self.errors):
+            scores[self.kinds == kind] = errors.quantiles(chance[self.kinds == kind])
+        return self.scale.undo(self.scale.apply(self.guesses) + scores * self.size)
+
+    def take(self, cells: NDArray[np.intp]) -> "Spread":
+        guesses, size, kinds = self.guesses[cells], self.size[cells], self.kinds[cells]
+        return replace(self, guesses=guesses, size=size, kinds=kinds)
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """Guesses at some cells of one column. A number counts as one category."""
+
+    layers: tuple[str, ...]  # that each expert belongs to
+    experts: Floats  # experts by cells by categories
+    weights: Floats  # experts by cells
+    blend: Floats  # cells by categories: the number, or calibrated probabilities
+    spread: Spread | None  # of a number
+    draw: Callable[[Floats], Floats]  # a value or code for each cell, from a uniform chance each
+    leaves: Codes  # of the column's forest
+
+    def best(self) -> Floats:
+        """The value, or the code of the likeliest category."""
+        return self.blend[:, 0] if self.spread else self.blend.argmax(axis=1) + 0.0
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """The blend's guesses at known cells, each made without that cell."""
+
+    rows: NDArray[np.intp]
+    blend: Floats
+    deviation: Floats  # of a number's error
+
+    def at(self, rows: NDArray[np.intp]) -> tuple[Floats, Floats, NDArray[np.bool_]]:
+        """The guesses and deviations for these rows, and whether each has any."""
+        places = np.searchsorted(self.rows, rows).clip(0, len(self.rows) - 1)
+        return self.blend[places], self.deviation[places], self.rows[places] == rows
+
+
+def drawn_codes(shares: Floats, chance: Floats) -> Floats:
+    """For each cell, the category in whose share a uniform `chance` falls."""
+    return np.sum(as_shares(shares).cumsum(axis=1)[:, :-1] <= chance[:, None], axis=1) + 0.0

@@ -1,0 +1,1 @@
+"""The layers of Mosaic that fill from other rows: those near in time, and those of the group."""

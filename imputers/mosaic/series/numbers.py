@@ -1,0 +1,246 @@
+"""One column of numbers: corrections to the smoother, the blend, and its errors."""
+
+from dataclasses import dataclass, fields, replace
+from typing import Self
+
+import numpy as np
+
+from imputers.mosaic.blend import blend_weights
+from imputers.mosaic.calibration import Errors, ErrorSigns
+from imputers.mosaic.forecast import Forecast, HeldOut, Scale, Spread
+from imputers.mosaic.series.bundle import ALONE, FAR, NEAR, Gaps
+from imputers.mosaic.series.timeline import Mask
+from imputers.mosaic.trees import ExtraTrees
+from imputers.table.codecs import Floats
+from imputers.table.ordering import Rows
+
+LAYERS_IN_TIME = ("straight line", "smoother", "corrected smoother", "corrected smoother")
+LAYERS_IN_GROUPS = ("group mean", "group model", "corrected group model", "corrected group model")
+PRIOR = np.array([0.05, 0.35, 0.35, 0.25])
+PENALTIES = (1, 10, 100, 1e3, 1e4, 1e9)
+FOLDS, TREES = 4, 32
+FEWEST_OF_A_KIND = 40
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Known cells of one column that were hidden, in an order that keeps neighbours together."""
+
+    gaps: Gaps
+    truth: Floats  # on the column's scale
+    rows: Rows  # in the table
+    whole_row: Mask  # whether the row kept all else that it had
+
+    @classmethod
+    def joined(cls, parts: list["Examples"], rank: Rows) -> Self:
+        order = np.argsort(
+            rank[np.concatenate([part.gaps.places for part in parts])], kind="stable"
+        )
+
+        def join(records: list, skip: int = 0) -> list[np.ndarray]:
+            names = [field.name for field in fields(records[0])[skip:]]
+            return [np.concatenate([getattr(r, name) for r in records])[order] for name in names]
+
+        return cls(Gaps(*join([part.gaps for part in parts])), *join(parts, skip=1))
+
+
+@dataclass(frozen=True)
+class Correction:
+    """The smoother's error, in its own deviations, by ridge regression and a forest on the rest."""
+
+    slopes: Floats
+    limits: Floats  # of each departure, as far as it was seen
+    forest: ExtraTrees
+    rests: Floats
+
+    @classmethod
+    def learn(cls, gaps: Gaps, errors: Floats, rng: np.random.Generator) -> tuple[Self, Floats]:
+        """The correction, and what its two steps say of each gap without its quarter of them."""
+        sizes, typical = (
+            np.sqrt(np.mean(each**2, axis=0)) + 1e-6 for each in (gaps.departures, errors)
+        )
+        inputs = gaps.departures / sizes
+        # No wild cell may decide the slopes.
+        wildness = np.maximum(np.abs(errors) / typical, np.sqrt(np.mean(inputs**2, axis=1))) / 2
+        weights = (gaps.deviation / gaps.deviation.mean()) ** 0 / np.sqrt(np.maximum(wildness, 1))
+        slopes, linear = _ridge(inputs * weights[:, None], errors * weights)
+        linear /= weights
+        rests, slots = (
+            (errors - linear).clip(-4 * typical, 4 * typical),
+            np.zeros(len(errors), np.int32),
+        )
+        features = np.hstack([np.arcsinh(gaps.departures), gaps.circumstances])
+        forest = ExtraTrees(features, slots, rests, TREES, rng, in_blocks=True, smallest=12)
+        more = forest.average(forest.leaves(features, learnt=True), slots, rests, 1)[:, 0]
+        self = cls(slopes / sizes, 1.5 * np.abs(gaps.departures).max(axis=0), forest, rests)
+        return self, np.array([linear, linear + more])
+
+    def predict(self, gaps: Gaps) -> Floats:
+        departures = gaps.departures.clip(-self.limits, self.limits)
+        leaves = self.forest.leaves(np.hstack([np.arcsinh(departures), gaps.circumstances]))
+        more = self.forest.average(leaves, np.zeros(len(self.rests), np.int32), self.rests, 1)[:, 0]
+        linear = departures @ self.slopes
+        return np.array([linear, linear + more])
+
+
+class NumberSeries:
+    """What Mosaic learns about a column of numbers from its hidden cells."""
+
+    def __init__(
+        self,
+        seen: Examples,
+        by_row: HeldOut,
+        scale: Scale,
+        limits: tuple[float, float],
+        *,
+        likeness: float,
+        timed: bool,
+        rng: np.random.Generator,
+    ) -> None:
+        self.scale, self.limits, self.likeness = scale, limits, likeness
+        self.layers = LAYERS_IN_TIME if timed else LAYERS_IN_GROUPS
+        gaps, truth = seen.gaps, seen.truth
+        errors = (truth - gaps.smoothed) / gaps.deviation
+        self.correction, corrections = Correction.learn(gaps, errors, rng)
+        experts = _experts(gaps, corrections)
+        self.weights = _weights(gaps, experts - truth)
+        blend = np.sum(self.weights[gaps.kinds].T * experts, axis=0)
+        errors = (truth - blend) / gaps.deviation
+        overall = np.mean(errors**2) + 1e-12
+        self.inflation = np.sqrt(
+            (np.bincount(gaps.kinds, errors**2, 3) + 10 * overall)
+            / (np.bincount(gaps.kinds, minlength=3) + 10)
+        )
+        # The row's layers guessed a cell knowing its neighbours and its row. Only in a short gap
+        # that leaves the row whole is that a fair rehearsal.
+        guesses, deviation, guessed = by_row.at(seen.rows)
+        fair = guessed & seen.whole_row & (gaps.kinds == NEAR)
+        own, deviation = self._deviation(gaps), deviation / scale.unit_at(guesses[:, 0])
+        moves = scale.apply(guesses[:, 0]) - blend
+        pulls, misses = (
+            (_by_precision(own, deviation) * moves / own)[fair],
+            ((truth - blend) / own)[fair],
+        )
+        self.row_trust = float(np.clip((pulls @ misses + 1) / (pulls @ pulls + 3), 0, 1.9))
+        share = self._row_share(gaps, deviation) * (
+            fair | (guessed & seen.whole_row & (likeness < 0.5))
+        )
+        blend += share * moves
+        self.errors = _errors(gaps.kinds, blend, truth, self._signs(gaps, deviation, share))
+
+    def forecast(self, gaps: Gaps, by_row: Forecast) -> Forecast:
+        """The forecast of the row's own layers, with those over time and groups blended in."""
+        assert by_row.spread is not None
+        deviation = by_row.spread.deviation() / self.scale.unit_at(by_row.blend[:, 0])
+        share, own = self._row_share(gaps, deviation), self._deviation(gaps)
+        variances = np.outer([0, 1, 1, 1], (own * np.minimum(gaps.unrest[:, 1], 1.5)) ** 2)
+        experts = self.scale.undo(_experts(gaps, self.correction.predict(gaps)), variances)
+        experts = np.vstack([experts.clip(*self.limits)[:, :, None], by_row.experts])
+        weights = np.vstack([self.weights[gaps.kinds].T * (1 - share), by_row.weights * share])
+        blend = np.einsum("ec,ecs->cs", weights, experts)
+        signs, size = self._signs(gaps, deviation, share), np.empty(len(share))
+        for kind in np.unique(gaps.kinds).tolist():
+            size[gaps.kinds == kind] = self.errors[kind].error_size.size(signs)[gaps.kinds == kind]
+        # Errors lie evenly about the middle of what may be, which a logarithm puts below the mean.
+        middle = self.scale.apply(blend[:, 0])
+        if self.scale.origin is not None:
+            middle -= np.minimum(
+                variances[1] * self.scale.spread / 2, 1 / self.scale.spread
+            ) * weights[1:4].sum(axis=0)
+        spread = Spread(self.scale.undo(middle), size, self.errors, gaps.kinds, self.scale)
+        return replace(
+            by_row,
+            layers=(*self.layers, *by_row.layers),
+            experts=experts,
+            weights=weights,
+            blend=blend,
+            spread=spread,
+            draw=lambda chance: spread.quantiles(chance).clip(*self.limits),
+        )
+
+    def _deviation(self, gaps: Gaps) -> Floats:
+        return self.inflation[gaps.kinds] * gaps.deviation
+
+    def _row_share(self, gaps: Gaps, deviation: Floats) -> Floats:
+        """The weight of the row's layers. The more a column persists, the more they flattered."""
+        share = self.row_trust * _by_precision(self._deviation(gaps), deviation)
+        far = 1 - 0.45 * self.likeness
+        return np.choose(
+            gaps.kinds,
+            [
+                share.clip(0, 1),
+                (share * far).clip(0, far),
+                np.full(len(share), 1 - 0.6 * self.likeness),
+            ],
+        )
+
+    def _signs(self, gaps: Gaps, deviation: Floats, share: Floats) -> ErrorSigns:
+        share = share * (gaps.kinds != ALONE)
+        own, row = (1 - share) * self._deviation(gaps), share * deviation
+        both = np.sqrt(own**2 + row**2 + 1.5 * own * row)
+        both = np.where(
+            gaps.kinds == FAR,
+            np.maximum(
+                both, (1 - self.likeness * 0.1) * self._deviation(gaps) * (self.likeness >= 0.5)
+            ),
+            both,
+        )
+        return ErrorSigns(
+            np.column_stack([both, both[:, None] * gaps.unrest]), np.zeros(len(both), bool)
+        )
+
+
+def _experts(gaps: Gaps, corrections: Floats) -> Floats:
+    return np.array([gaps.line, gaps.smoothed, *(gaps.smoothed + gaps.deviation * corrections)])
+
+
+def _by_precision(own: Floats, other: Floats) -> Floats:
+    """The other's weight, if the two errors were independent."""
+    return own**2 / (own**2 + other**2 + 1e-18)
+
+
+def _weights(gaps: Gaps, misses: Floats) -> Floats:
+    """For each kind of gap, the experts' weights."""
+    # Halfway between counting each gap alike and counting the few long ones, where errors are.
+    misses = (misses / gaps.deviation**0.5)[:, :, None]
+    misses /= np.sqrt(np.mean(misses**2)) + 1e-12
+
+    def weights(own: Mask, prior: Floats) -> Floats:
+        enough = own.sum() >= 5
+        return blend_weights(misses[:, own], np.zeros((own.sum(), 1)), prior) if enough else prior
+
+    pooled = weights(gaps.kinds != ALONE, PRIOR)
+    near, far = ((pooled + weights(gaps.kinds == kind, pooled)) / 2 for kind in (NEAR, FAR))
+    # Whole groups are too few to choose between experts, and no correction has much to go by.
+    return np.array([near, far, [0, 1, 0, 0]])
+
+
+def _errors(kinds: Rows, guesses: Floats, truth: Floats, signs: ErrorSigns) -> tuple[Errors, ...]:
+    """For each kind of gap its own errors. Where they are too few, the smoother's word counts."""
+
+    def of(own: Mask) -> Errors:
+        return Errors.learn(
+            guesses[own], truth[own], ErrorSigns(signs.amounts[own], signs.other_gaps[own])
+        )
+
+    found = [
+        of(kinds == kind) if np.sum(kinds == kind) >= FEWEST_OF_A_KIND else None
+        for kind in range(3)
+    ]
+    return tuple(errors or Errors.normal(signs.amounts.shape[1]) for errors in found)
+
+
+def _ridge(inputs: Floats, target: Floats) -> tuple[Floats, Floats]:
+    """The slopes with the best penalty, and each quarter's guesses from the other three."""
+    parts = np.array_split(np.column_stack([inputs, target]), FOLDS)
+    products = np.array([part.T @ part for part in parts])
+    products = np.concatenate([products.sum(axis=0) - products, [products.sum(axis=0)]])
+    fits = []
+    for penalty in PENALTIES:
+        gram = products[:, :-1, :-1] + penalty * np.eye(inputs.shape[1])
+        *held, slopes = np.linalg.solve(gram, products[:, :-1, -1:])[:, :, 0]
+        guesses = np.concatenate(
+            [part[:, :-1] @ each for part, each in zip(parts, held, strict=True)]
+        )
+        fits.append((np.sum((target - guesses) ** 2), slopes, guesses))
+    return min(fits, key=lambda fit: fit[0])[1:]

@@ -1,0 +1,164 @@
+"""What repeats: from season to season, from group to group, and with a row's categories.
+
+Each pattern gives every cell a value that owes nothing to the cell itself. So it can be taken
+from known cells and gaps alike before smoothing, and be added again afterwards.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import fft
+
+from imputers.mosaic.series.timeline import Chains, Lines, Timeline
+from imputers.table.codecs import Floats
+from imputers.table.ordering import Rows
+
+CALENDAR = (86_400, 7 * 86_400, 365.2425 * 86_400)
+MOST_PHASES = 168
+NEARBY_SEASONS = 2.5
+MOST_PEERS = 400
+TIME_BINS = 16
+
+
+def likely_periods(values: Floats, timeline: Timeline, seconds: float | None) -> list[float]:
+    """The calendar's periods that the series are long enough for, and the strongest other one."""
+    first, last = timeline.times[timeline.starts[:-1]], timeline.times[timeline.starts[1:] - 1]
+    longest = float(np.max(last - first)) + 1
+    periods = [] if seconds is None else [period / seconds for period in CALENDAR]
+    periods = [round(p) if abs(p / max(round(p), 1) - 1) < 2e-3 and p < 30 else p for p in periods]
+    found = _strongest_period(values, timeline)
+    if found and not any(abs(found / period - 1) < 0.03 for period in periods):
+        periods.append(found)
+    return sorted(period for period in periods if 2 <= period <= longest / 1.9)
+
+
+def _strongest_period(values: Floats, timeline: Timeline) -> float | None:
+    """The lag at which the changes resemble themselves most, if that is a clear peak."""
+    longest = np.argsort(-np.diff(timeline.starts), kind="stable")[:20]
+    places = np.flatnonzero(np.isin(timeline.groups, longest))[:50_000]
+    timeline, values = timeline.take(places), values[places]
+    slots = np.round(timeline.times - timeline.times[timeline.starts[timeline.groups]])
+    length = int(slots.max()) + 1
+    if length < 12 or length * timeline.n_groups > 30 * len(timeline):
+        return None
+    best, most = None, 0.15
+    for reach in (3.0, 40.0):  # what is slower than that is a trend
+        waves = values - timeline.chains.means(values, reach)
+        waves = np.nan_to_num(waves / (np.sqrt(np.nansum(waves**2, axis=0) / len(waves)) + 1e-9))
+        power = 0.0
+        for wave in waves.clip(-3, 3).T[:8]:
+            grid = np.zeros((timeline.n_groups, length))
+            grid[timeline.groups, slots.astype(np.intp)] = wave
+            power += np.sum(
+                np.abs(fft.rfft(grid, fft.next_fast_len(2 * length, True))) ** 2, axis=0
+            )
+        likeness = fft.irfft(power, fft.next_fast_len(2 * length, True))[: length // 3 + 2]
+        likeness /= likeness[0] + 1e-12
+        heights = np.minimum(likeness, likeness - np.minimum.accumulate(likeness))
+        peaks = (
+            np.flatnonzero((likeness[1:-1] > likeness[:-2]) & (likeness[1:-1] >= likeness[2:])) + 1
+        )
+        if len(peaks) and heights[peaks].max() > most:
+            most = heights[peaks].max()
+            best = float(peaks[heights[peaks] >= 0.85 * most][0])
+    return best
+
+
+@dataclass(frozen=True, eq=False)
+class Patterns:
+    """The patterns that a timeline can have."""
+
+    ALL_GROUPS, LIKE_GROUPS = -1.0, -2.0
+
+    timeline: Timeline
+    periods: tuple[float, ...]
+    shared: bool  # whether groups may move together over time
+
+    def of(self, values: Floats, lines: Lines, filled: Floats | None = None) -> list[Floats]:
+        found, seasons = self._seasons(values)
+        if self.shared:
+            filled = lines.through(values - seasons) if filled is None else filled - seasons
+            centred = filled - self.timeline.group_means(filled)
+            found += [self.moments.means(centred, np.inf, prior=0.01), self._like_groups(centred)]
+        return found
+
+    def cheap(self, values: Floats) -> list[Floats]:
+        """Enough of the patterns to tell whether there are any."""
+        return self._seasons(values)[0] + [self.moments.means(values, np.inf)] * self.shared
+
+    @property
+    def owners(self) -> Floats:
+        """For each pattern, its period, or else what it is."""
+        seasons = np.repeat(self.periods, 2 + self.shared)
+        return np.append(seasons, [self.ALL_GROUPS, self.LIKE_GROUPS] * self.shared)
+
+    def _seasons(self, values: Floats) -> tuple[list[Floats], Floats]:
+        """For each period: the usual season, the group's own, and that of the nearby seasons."""
+        found, seasons = [], np.zeros(values.shape)
+        for period, (anywhere, own) in zip(self.periods, self.phases, strict=True):
+            waves = values - seasons
+            waves -= self.timeline.chains.means(waves, period)
+            usual = anywhere.means(waves, np.inf, prior=0.5)
+            if period > 50:  # neighbouring phases are much alike
+                usual = self.timeline.chains.means(usual, period / 100)
+            reaches = [np.inf] * self.shared + [NEARBY_SEASONS * period]
+            found += [usual, *(own.means(waves - usual, reach, prior=1) for reach in reaches)]
+            seasons += usual
+        return found, seasons
+
+    @cached_property
+    def phases(self) -> list[tuple[Chains, Chains]]:
+        """For each period, the rows at one phase of it: in any group, and in one."""
+        times, chains = self.timeline.times, []
+        for period in self.periods:
+            count = min(round(period), MOST_PHASES)
+            phase = np.round(times * count / period).astype(np.intp) % count
+            anywhere = Chains.of(phase, times)
+            own = (
+                Chains.of(self.timeline.groups * count + phase, times) if self.shared else anywhere
+            )
+            chains.append((anywhere, own))
+        return chains
+
+    @cached_property
+    def slots(self) -> Rows:
+        """A number for each time that groups share, or else for each stretch of time."""
+        times = self.timeline.times
+        distinct, slots = np.unique(times, return_inverse=True)
+        if len(times) / len(distinct) >= min(self.timeline.n_groups / 2, 12):
+            return slots
+        count = max(TIME_BINS, len(times) // self.timeline.n_groups // 2)
+        return np.searchsorted(np.quantile(times, np.arange(1, count) / count), times)
+
+    @cached_property
+    def moments(self) -> Chains:
+        return Chains.of(self.slots, np.zeros(len(self.slots)))
+
+    def _like_groups(self, centred: Floats) -> Floats:
+        """Each group's course as a ridge regression on the other groups' would have it."""
+        groups, slots, n_groups = self.timeline.groups, self.slots, self.timeline.n_groups
+        n_slots = int(slots.max()) + 1
+        if not 2 < n_groups <= MOST_PEERS or n_slots < 5 or n_groups * n_slots > 4 * len(slots):
+            return np.zeros(centred.shape)
+        grid = np.full((centred.shape[1], n_groups, n_slots), np.nan)
+        grid[:, groups, slots] = centred.T
+        there = ~np.isnan(grid)
+        grid = np.nan_to_num(grid)
+        grid -= (
+            there
+            * grid.sum(axis=1, keepdims=True)
+            / there.sum(axis=1, keepdims=True).clip(1)
+            * (n_groups > 8)
+        )
+        changes = np.diff(grid) * (there[:, :, 1:] & there[:, :, :-1])
+        changes /= np.sqrt(np.mean(changes**2, axis=(1, 2), keepdims=True)) + 1e-9
+        products = changes @ changes.mT
+        products = products + products.mean(axis=0) * min(1, 3 * n_groups / n_slots) * 3
+        sizes = products.diagonal(axis1=1, axis2=2)
+        ridge = (0.01 + 0.3 * np.sqrt(n_groups / n_slots)) * (
+            sizes + sizes.mean(axis=1, keepdims=True)
+        ) + 1e-9
+        precision = np.linalg.inv(products + ridge[:, None] * np.eye(n_groups))
+        weights = np.eye(n_groups) - precision / precision.diagonal(axis1=1, axis2=2)[:, :, None]
+        return (weights @ grid)[:, groups, slots].T

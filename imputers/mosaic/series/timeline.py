@@ -1,0 +1,193 @@
+"""A table's rows in order of group and time, and averages along that order."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from imputers.mosaic.compiled import kernel
+from imputers.table.codecs import Codes, Floats
+from imputers.table.ordering import Ordering, Rows
+
+Mask = NDArray[np.bool_]
+
+WHOLE = 0.12  # a step so near a whole number of usual ones is that, as months are
+
+
+def usual_step(ordering: Ordering) -> float:
+    """The typical time from one row of a group to the next, in the ordering's own unit."""
+    order = ordering.order
+    steps = np.diff(ordering.times[order])[np.diff(ordering.groups[order]) == 0]
+    if not len(steps := steps[steps > 0]):
+        return 1.0
+    middle = np.quantile(steps, 0.5, method="lower")
+    return float(steps[np.abs(steps / middle - 1) < WHOLE].mean())
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    """Rows by group and time. A row's place here is its position in `rows`."""
+
+    rows: Rows  # positions in the table
+    times: Floats  # in usual steps
+    groups: Rows  # counted from 0, rising
+
+    @classmethod
+    def of(cls, ordering: Ordering, step: float) -> Self:
+        """A row without a time or a group comes last, as a group of its own."""
+        order = ordering.order
+        strays = np.flatnonzero((ordering.groups < 0) | np.isnan(ordering.times))
+        rows = np.append(order, strays)
+        first = np.append(
+            np.diff(ordering.groups[order], prepend=-1) > 0, np.ones(len(strays), bool)
+        )
+        times = ordering.times[rows]
+        times = np.nan_to_num(times - np.fmin.reduce(times, initial=np.inf)) / step
+        whole = np.round(times)
+        if np.mean(np.abs(times - whole) < 2 * WHOLE) > 0.98:
+            times = whole
+        return cls(rows, times, first.cumsum() - 1)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @cached_property
+    def starts(self) -> Rows:
+        """Each group's first place, and the number of rows."""
+        return np.append(np.flatnonzero(np.diff(self.groups, prepend=-1)), len(self))
+
+    @cached_property
+    def steps(self) -> Floats:
+        """The time since the row before, which is infinite for a group's first."""
+        steps = np.diff(self.times, prepend=0)
+        steps[self.starts[:-1]] = np.inf
+        return steps
+
+    @property
+    def n_groups(self) -> int:
+        return len(self.starts) - 1
+
+    def take(self, places: Rows) -> "Timeline":
+        """These places, given in rising order."""
+        groups = np.cumsum(np.diff(self.groups[places], prepend=-1) > 0) - 1
+        return Timeline(self.rows[places], self.times[places], groups)
+
+    def nearest_known(self, known: Mask) -> tuple[Rows, Rows]:
+        """For each cell, the place of the last known one in its group, and the next, or -1."""
+        places, groups = np.arange(len(self))[:, None], self.groups[:, None]
+        before = np.maximum.accumulate(np.where(known, places, -1))
+        after = np.minimum.accumulate(np.where(known, places, len(self))[::-1])[::-1]
+        before[before < self.starts[groups]] = -1
+        after[after >= self.starts[groups + 1]] = -1
+        return before, after
+
+    def group_means(self, values: Floats) -> Floats:
+        """For each cell, the mean of its group's known ones, or NaN."""
+        known = ~np.isnan(values)
+        sums = np.add.reduceat(np.where(known, values, 0), self.starts[:-1])
+        counts = np.add.reduceat(known.astype(np.float64), self.starts[:-1])
+        return (sums / np.where(counts > 0, counts, np.nan))[self.groups]
+
+    @cached_property
+    def chains(self) -> "Chains":
+        """Each group as a chain."""
+        return Chains(np.arange(len(self)), self.steps)
+
+
+@dataclass(frozen=True, eq=False)
+class Chains:
+    """Rows strung together, such as those of one group at one hour of the day."""
+
+    order: Rows
+    steps: Floats  # in that order; infinite where a chain begins
+
+    @classmethod
+    def of(cls, keys: Rows, times: Floats) -> Self:
+        order = np.lexsort((times, keys))
+        steps = np.diff(times[order], prepend=0)
+        return cls(order, np.where(np.diff(keys[order], prepend=-1) != 0, np.inf, steps))
+
+    def sums(self, values: Floats, reach: float) -> tuple[Floats, Floats]:
+        """For each cell, the sum of the chain's other known cells, and the sum of their weights.
+
+        A weight falls by the factor e with each `reach` of time.
+        """
+        sums, weights = np.zeros((2, *values.shape))
+        _fade(np.ascontiguousarray(values), self.order, self._fading(reach), sums, weights)
+        return sums, weights
+
+    def means(self, values: Floats, reach: float, prior: float = 1e-9) -> Floats:
+        """The weighted means, drawn towards 0 as if by a further cell of weight `prior`."""
+        sums, weights = self.sums(values, reach)
+        return sums / (weights + prior)
+
+    def votes(self, codes: Codes, n_levels: int, reach: float, rows: Rows) -> Floats:
+        """For these rows, the weight of each category among the chain's other rows."""
+        slots, votes = np.full(len(codes), -1), np.zeros((len(rows), n_levels))
+        slots[rows] = np.arange(len(rows))
+        _vote(np.ascontiguousarray(codes), self.order, self._fading(reach), slots, votes)
+        return votes
+
+    def _fading(self, reach: float) -> Floats:
+        return np.exp(-self.steps / reach) if reach < np.inf else np.isfinite(self.steps) + 0.0
+
+
+@kernel
+def _vote(codes: Codes, order: Rows, fading: Floats, slots: Rows, votes: Floats) -> None:
+    n_rows, n_levels = len(order), votes.shape[1]
+    for forwards in (True, False):
+        total = np.zeros(n_levels)
+        for turn in range(n_rows):
+            place = turn if forwards else n_rows - 1 - turn
+            row, keep = order[place], fading[place if forwards else min(place + 1, n_rows - 1)]
+            if keep < 1:
+                for level in range(n_levels):
+                    total[level] = total[level] * keep if total[level] > 1e-30 else 0.0
+            if slots[row] >= 0:
+                for level in range(n_levels):
+                    votes[slots[row], level] += total[level]
+            if codes[row] >= 0:
+                total[codes[row]] += 1
+
+
+@kernel
+def _fade(values: Floats, order: Rows, fading: Floats, sums: Floats, weights: Floats) -> None:
+    n_rows, width = values.shape
+    for forwards in (True, False):
+        total, weight = np.zeros(width), np.zeros(width)
+        for turn in range(n_rows):
+            place = turn if forwards else n_rows - 1 - turn
+            row, keep = order[place], fading[place if forwards else min(place + 1, n_rows - 1)]
+            for j in range(width):
+                total[j] *= keep
+                weight[j] *= keep
+                sums[row, j] += total[j]
+                weights[row, j] += weight[j]
+                if not np.isnan(values[row, j]):
+                    total[j] += values[row, j]
+                    weight[j] += 1.0
+
+
+@dataclass(frozen=True)
+class Lines:
+    """For each cell, the straight line between the nearest known cells of its column and group."""
+
+    before: Rows  # at an end of a series both are the same; -1 where nothing is known
+    after: Rows
+    share: Floats  # of the later
+
+    @classmethod
+    def of(cls, timeline: Timeline, known: Mask) -> Self:
+        before, after = timeline.nearest_known(known)
+        before, after = np.where(before < 0, after, before), np.where(after < 0, before, after)
+        times = timeline.times
+        span, share = times[after] - times[before], np.full(known.shape, 0.5)
+        np.divide(times[:, None] - times[before], span, out=share, where=span > 0)
+        return cls(before, after, share)
+
+    def through(self, values: Floats) -> Floats:
+        """The values with each gap on its line, or NaN if there is none."""
+        first, last = (np.take_along_axis(values, side, 0) for side in (self.before, self.after))
+        return np.where(self.before < 0, np.nan, first + self.share * (last - first))

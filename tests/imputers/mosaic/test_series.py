@@ -1,0 +1,165 @@
+"""Mosaic over time and groups, as a user meets it."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pandas.testing import assert_frame_equal
+
+from imputers import Mosaic, make_imputer
+from imputers.mosaic import filling
+from tests.tables import related, with_gaps
+
+PANEL = {"time": "day", "group": "site", "random_state": 0, "match_precision": False}
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+def panel(sites=4, days=60, seed=0):
+    """Two numbers that wander together, and a state that lasts."""
+    rng, rows = np.random.default_rng(seed), sites * days
+    walk = rng.normal(size=(sites, days)).cumsum(axis=1).ravel()
+    return pd.DataFrame(
+        {
+            "site": np.repeat([f"s{site}" for site in range(sites)], days),
+            "day": np.tile(np.arange(days), sites),
+            "level": walk,
+            "flow": walk + rng.normal(size=rows).cumsum() / 3,
+            "state": np.where((rng.random(rows) < 0.06).cumsum() % 2, "open", "shut"),
+        }
+    )
+
+
+def holed(truth, share=0.15):
+    return with_gaps(truth, share).assign(site=truth.site, day=truth.day)
+
+
+def error(filled, truth, table, column):
+    return np.sqrt(np.mean((filled[column] - truth[column])[table[column].isna()] ** 2))
+
+
+def fill(table, **settings):
+    return Mosaic(random_state=0, match_precision=False, **settings).fit_transform(table)
+
+
+def test_beats_both_the_straight_line_and_the_rows_alone():
+    table = holed(truth := panel())
+    ours = Mosaic(**PANEL).fit_transform(table)
+    peers = make_imputer("interpolate", **PANEL).fit_transform(table), fill(table)
+    assert error(ours, truth, table, "level") < 0.7 * min(
+        error(peer, truth, table, "level") for peer in peers
+    )
+    assert (ours.state != truth.state).sum() < 0.15 * table.state.isna().sum()
+
+
+def test_a_season_is_found_and_carried_through_a_long_gap(rng):
+    truth = pd.DataFrame({"t": range(400), "x": np.sin(np.arange(400) * 2 * np.pi / 17)})
+    table = truth.assign(x=(truth.x + rng.normal(0, 0.1, 400)).drop(range(200, 260)))
+    fitted = Mosaic(time="t", random_state=0).fit(table)
+    assert error(fitted.transform(table), truth, table, "x") < 0.08
+    relations = {each.relation: each.row for each in fitted.explain(table, 201, "x").neighbours}
+    assert (relations["before"], relations["a season earlier"]) == (199, 184)
+
+
+def test_intervals_widen_as_those_of_a_random_walk_do(rng):
+    table = pd.DataFrame({"t": range(1500), "x": rng.normal(size=1500).cumsum()})
+    table.loc[[*range(700, 739), *range(5, 1500, 15)], "x"] = np.nan
+    lines = Mosaic(time="t", random_state=0).fit(table).uncertainty(table).set_index("row")
+    widths = (lines.upper - lines.lower) / (2 * 1.645)
+    # A Brownian bridge over 40 steps has the variance t (40 - t) / 40.
+    assert widths[719] == pytest.approx(np.sqrt(10), rel=0.3)
+    assert widths[5:650].median() == pytest.approx(np.sqrt(0.5), rel=0.2)
+
+
+def test_a_trend_is_followed_past_the_range_but_not_past_a_limit(rng):
+    days = np.arange(100.0)
+    table = pd.DataFrame({"t": days, "x": 200 + days + rng.normal(0, 0.3, 100)})
+    table["stock"] = (96 - days) * 30 + 300 * np.cos(days / 15) - 270
+    table.loc[95:, ["x", "stock"]] = np.nan
+    last = fill(table, time="t").iloc[-1]
+    assert last.x == pytest.approx(299, abs=2)
+    assert 0 <= last.stock < table.stock.min()
+
+
+def test_intervals_hold_for_whole_groups(rng):
+    site = np.repeat(np.arange(120), 6)
+    truth = pd.DataFrame({"site": site, "x": rng.normal(0, 10, 120)[site] + rng.normal(size=720)})
+    table = truth.assign(x=truth.x.mask(site % 3 == 0))
+    held = Mosaic(group="site", random_state=0).fit(table).coverage(table, truth, [0.9])
+    assert 0.78 < held.achieved[0] < 0.99
+
+
+def test_draws_keep_the_steps_of_a_walk_and_the_likeness_in_a_group(rng):
+    truth = pd.DataFrame({"t": range(900), "x": rng.normal(size=900).cumsum()})
+    gaps = truth.t % 60 > 39
+    steps = fill(truth.assign(x=truth.x.mask(gaps)), time="t", draw=True).x.diff()[gaps]
+    assert steps.std() == pytest.approx(1, abs=0.25)
+
+    site = np.repeat(np.arange(60), 15)
+    truth = pd.DataFrame({"site": site, "x": rng.normal(size=60)[site] + rng.normal(size=900)})
+    drawn = fill(truth.assign(x=truth.x.mask(rng.random(900) < 0.5)), group="site", draw=True)
+    assert drawn.groupby("site").x.var().mean() == pytest.approx(1, abs=0.2)
+    assert drawn.x.var() == pytest.approx(truth.x.var(), rel=0.15)
+
+
+def test_a_wrong_guess_changes_nothing():
+    table = with_gaps(related()).assign(t=range(120), batch=np.arange(120) % 10)
+    assert_frame_equal(fill(table, time="t", group="batch"), fill(table))
+
+
+def test_a_flag_for_the_gaps_does_not_bend_them(rng):
+    level = 200 + 0.5 * np.arange(100) + rng.normal(0, 0.3, 100)
+    truth = pd.DataFrame({"week": range(100), "level": level, "ok": np.arange(100) % 5 != 3})
+    table = truth.assign(level=truth.level.where(truth.ok), ok=truth.ok.astype(int))
+    for settings_ in ({}, {"time": "week"}):
+        assert error(fill(table, **settings_), truth, table, "level") < 0.6
+
+
+@pytest.mark.parametrize("draw", [False, True])
+def test_windows_threads_and_explanations_agree(monkeypatch, draw):
+    monkeypatch.setattr(filling, "WINDOW", 90)
+    table = holed(panel(2, 100)).sample(frac=1, random_state=0)
+    table.iloc[:3, :2] = np.nan
+    fitted = Mosaic(**PANEL, draw=draw).fit(table)
+    result, lines = fitted.impute(table), fitted.uncertainty(table)
+    assert not result.left.any(axis=None)
+    threaded = pickle.loads(pickle.dumps(fitted)).set_params(n_jobs=3)
+    assert_frame_equal(threaded.transform(table), result.table, check_exact=True)
+    for line in lines.iloc[::12].itertuples():
+        why = fitted.explain(table, line.row, line.column)
+        assert why.value == pytest.approx(result.table[line.column].iloc[line.row])
+        if line.column in ("level", "flow"):
+            assert sum(term.amount for term in why.terms) == pytest.approx(why.value)
+            assert why.interval == pytest.approx((line.lower, line.upper))
+        for neighbour in why.neighbours:
+            assert neighbour.value == pytest.approx(table[line.column].iloc[neighbour.row])
+
+
+def test_a_gap_longer_than_a_window_still_joins_its_ends(monkeypatch, rng):
+    truth = pd.DataFrame({"t": range(1200), "x": np.arange(1200) + rng.normal(size=1200).cumsum()})
+    table = truth.assign(x=truth.x.mask(truth.t.between(100, 400)))
+    fitted = Mosaic(time="t", random_state=0).fit(table)
+    monkeypatch.setattr(filling, "WINDOW", 100)
+    assert error(fitted.transform(table), truth, table, "x") < 25
+
+
+@settings(max_examples=15, deadline=None)
+@given(
+    sites=st.integers(1, 14),
+    days=st.integers(1, 12),
+    share=st.floats(0.05, 0.7),
+    given_=st.sampled_from([{"time": "day"}, {"group": "site"}, {"time": "day", "group": "site"}]),
+    draw=st.booleans(),
+)
+def test_any_small_panel_is_filled(sites, days, share, given_, draw):
+    table = with_gaps(panel(sites, days, seed=days), share, seed=sites)
+    fitted = Mosaic(random_state=0, draw=draw, **given_).fit(table)
+    used = [column.name for column in fitted.encoding_.columns]
+    for rows in (table, table.iloc[:1]):
+        assert fitted.transform(rows)[used].notna().all(axis=None)
