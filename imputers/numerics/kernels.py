@@ -15,6 +15,8 @@ from numba import njit
 def kernel(function: Callable[..., Any], fastmath: frozenset[str] = frozenset()) -> Any:
     """Compile a function with numba when it is first called. Use it as a decorator."""
     dispatcher: Any = njit(nogil=True, error_model="numpy", fastmath=set(fastmath))(function)
+    if dispatcher is function:  # NUMBA_DISABLE_JIT, for debugging
+        return function
     with suppress(RuntimeError):  # neither the install nor the home folder can be written to
         dispatcher.enable_caching()
     compile_and_save = dispatcher.compile
