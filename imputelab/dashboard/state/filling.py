@@ -14,6 +14,7 @@ from imputelab.dashboard.jobs.running import Task, at_once
 from imputelab.dashboard.state.workspace import Workspace
 from imputelab.dashboard.widgets import controls
 from imputelab.dashboard.widgets.text import caution, flag, note, say
+from imputelab.warmup import without_waiting
 from imputers import METHODS, Imputer, InputError, make_imputer
 from imputers.card import Setting
 from imputers.explaining.wording import count, listed
@@ -98,13 +99,17 @@ def could_be_chosen(label: object) -> bool:
 def trial_of(space: Workspace, method: Method, slot: str = "fill") -> Trial | None:
     table, gaps = space.table, space.gaps
 
+    def run() -> Trial:
+        with without_waiting(METHODS[method.name].card, table.frame):
+            return run_trial(method.make(), table.frame, gaps)
+
     def estimate() -> float:
         return estimate_seconds(gaps.table, [method.make()], schema=table.schema)
 
     task = Task(
         slot,
         (space.gap_settings, method),
-        lambda: run_trial(method.make(), table.frame, gaps),
+        run,
         f"Running {method.label}",
         long=not table.small,
         estimate=None if table.small else estimate,

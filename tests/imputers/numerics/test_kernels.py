@@ -5,6 +5,8 @@ import tempfile
 
 import pytest
 
+from imputers.numerics.kernels import without_compiling
+
 SOURCE = """
 from imputers.numerics.kernels import kernel
 
@@ -48,3 +50,12 @@ def test_a_kernel_runs_when_the_disk_is_full(load, monkeypatch):
     monkeypatch.setattr(os, "replace", failing(errno.ENOSPC))
     assert outer(1) == 4
     assert not [name for name in os.listdir(outer.stats.cache_path) if name.startswith("sums")]  # noqa: PTH208
+
+
+def test_without_compiling_a_kernel_runs_as_python_until_it_is_on_disk(load):
+    outer = load()
+    with without_compiling():
+        assert (outer(1), outer.signatures) == (4, [])
+    load()(1)
+    with without_compiling():
+        assert (outer(1), outer.stats.cache_hits.total()) == (4, 1)

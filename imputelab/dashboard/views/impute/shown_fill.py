@@ -9,6 +9,7 @@ import pandas as pd
 from evaluation.scoring.trial import Trial
 from imputelab.dashboard.jobs.running import Task, at_once
 from imputelab.dashboard.state.workspace import Workspace
+from imputelab.warmup import without_waiting
 from imputers import Explanation, Imputation, Imputer, Schema
 
 
@@ -39,7 +40,8 @@ class ShownFill:
         """None, like `intervals`, while it is being worked out."""
 
         def explain() -> Explanation:
-            return self.imputer.explain(self.table, row, column)
+            with without_waiting(self.imputer.card, self.table):
+                return self.imputer.explain(self.table, row, column)
 
         return at_once(
             space, Task(f"{self.slot}_why", (self.key, row, column), explain, "Explaining")
