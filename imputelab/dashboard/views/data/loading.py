@@ -37,7 +37,7 @@ def choose_table(space: Workspace) -> None:
     )
     key = f"upload_{st.session_state.get('uploader', 0)}"
     right.file_uploader(
-        "Or your own file: CSV or other text, Excel, OpenDocument, Parquet",
+        "Or your own file: CSV, Excel, OpenDocument, Parquet, SPSS, Stata, SAS, ARFF, zip",
         key=key,
         on_change=_upload,
         args=(space, key),
@@ -117,7 +117,12 @@ def preview(space: Workspace) -> None:
     part, cells = file.frame.iloc[rows], space.table.cells.take(rows)
     gaps = pd.DataFrame(cells.gaps, part.index, part.columns)
     part = display.with_reasons(part, cells)
-    st.dataframe(display.records(part, gaps), height=280, placeholder="")
+    st.dataframe(
+        display.records(part, gaps),
+        height=280,
+        placeholder="",
+        column_config=display.labelled(space.table.schema),
+    )
     with st.container(horizontal=True, vertical_alignment="center"):
         display.download(
             "table.csv", lambda: frame_bytes(file.frame, ".csv"), "table.csv", type="tertiary"
