@@ -18,6 +18,7 @@ from imputers.table.rules.obeying.sheet import Rows, Sheet, values_of
 from imputers.table.schema import Schema
 
 MOST_ROWS, MOST_INPUTS = 20_000, 10
+EVENLY = (np.arange(15)[:, None] + 0.5) / 15  # shares whose quantiles average to about the mean
 
 
 @dataclass(frozen=True)
@@ -109,8 +110,8 @@ class Censoring:
         return cls(encoding, fits, draw_seed)
 
     def stand_ins(self, frame: pd.DataFrame, known: Mask) -> dict[int, tuple[Limits, Floats]]:
-        """For each column its censored cells and a value for each: the median, or a draw."""
-        return self._quantiles(frame, known, None if self.draw_seed is not None else 0.5)
+        """For each column its censored cells and a value for each: the mean, or a draw."""
+        return self._quantiles(frame, known, None if self.draw_seed is not None else EVENLY)
 
     def settle(self, sheet: Sheet) -> None:
         """Fill the censored cells that were asked for."""
@@ -131,7 +132,7 @@ class Censoring:
         return np.sort(ends, axis=0)
 
     def _quantiles(
-        self, frame: pd.DataFrame, known: Mask, share: float | None
+        self, frame: pd.DataFrame, known: Mask, share: Floats | float | None
     ) -> dict[int, tuple[Limits, Floats]]:
         if not (self.fits and self.encoding):
             return {}
@@ -139,7 +140,7 @@ class Censoring:
         found = {}
         for index, cells in limits.items():
             shares = self._chances(numbers[cells.rows], index) if share is None else share
-            values = self.fits[index].quantiles(numbers, cells, shares)
+            values = np.atleast_2d(self.fits[index].quantiles(numbers, cells, shares)).mean(axis=0)
             found[index] = cells, _inside(self.encoding.numbers[index], values, cells)
         return found
 
