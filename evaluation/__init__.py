@@ -9,6 +9,7 @@ from evaluation.comparison.experiment import Experiment
 from evaluation.comparison.grids import PRESETS, Combination, Grid, Preset
 from evaluation.gaps.injection import MECHANISMS, MODELS, Gaps, inject
 from evaluation.gaps.patterns import PATTERNS
+from evaluation.inference.analysis import Analysis, analyse
 from evaluation.inference.draws import multiple_imputations
 from evaluation.inference.pooling import pool
 from evaluation.scoring.metrics import METRICS, Metric
@@ -23,6 +24,7 @@ __all__ = [
     "MODELS",
     "PATTERNS",
     "PRESETS",
+    "Analysis",
     "Combination",
     "Experiment",
     "Gaps",
@@ -31,6 +33,7 @@ __all__ = [
     "MetricTable",
     "Preset",
     "Verdict",
+    "analyse",
     "compare",
     "confusion",
     "estimate_seconds",

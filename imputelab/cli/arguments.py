@@ -176,6 +176,38 @@ def triage(
 
 
 @cli.command()
+@reads_a_table
+def analyse(
+    file: Table,
+    formula: Annotated[str, Argument(help='As in "y ~ z + x + x:z + I(x^2)"; "y ~ 1" is a mean.')],
+    draws: Annotated[int | None, Option(help="Follows the missing information if unset.")] = None,
+    family: Annotated[
+        str | None, Option(help="linear or logistic; by the outcome if unset.")
+    ] = None,
+    term: Annotated[
+        str | None, Option(help="The term for the tipping point and the trial.")
+    ] = None,
+    shift: Annotated[str | None, Option(metavar="COLUMN", help="Whose draws are shifted.")] = None,
+    category: Annotated[str | None, Option(help="That column's category whose odds shift.")] = None,
+    null: Annotated[float, Option(help="The value that the tipping point is about.")] = 0.0,
+    trial: Annotated[
+        bool, Option("--trial", help="Try each approach on copies of the table.")
+    ] = False,
+    as_json: Annotated[bool, Option("--json", help="Print the result as JSON.")] = False,
+    report: Annotated[Path | None, Option(help="Write a self-contained HTML report.")] = None,
+    long: Annotated[Path | None, Option(help="Write all draws as one CSV, for R's mice.")] = None,
+    seed: Seed = 0,
+    **reading: Any,
+) -> None:
+    """Fit a mean or a regression despite the gaps, and say what they do to it."""
+    from imputelab.cli import analyse
+
+    model = analyse.ModelRequest(formula=formula, draws=draws, family=family, seed=seed)
+    checks = analyse.CheckRequest(term=term, shift=shift, category=category, null=null, trial=trial)
+    analyse.run(file, reading, model, checks, as_json=as_json, report=report, long=long)
+
+
+@cli.command()
 def replicate(
     repeats: Annotated[int, Option(min=2, help="Masks for each combination.")] = 10,
     seed: Seed = 0,

@@ -1,5 +1,6 @@
-"""A triage as one HTML page that opens offline."""
+"""A triage or an analysis as one HTML page that opens offline."""
 
-from imputelab.report.page import render_report
+from imputelab.report.analysis import render_analysis
+from imputelab.report.triage import render_report
 
-__all__ = ["render_report"]
+__all__ = ["render_analysis", "render_report"]

@@ -1,4 +1,4 @@
-"""The Python lines and the command that repeat a fill exactly."""
+"""The Python lines and the command that repeat a result exactly."""
 
 import csv
 import io
@@ -35,21 +35,14 @@ class Recipe:
 
     @property
     def python(self) -> str:
-        sample = self.source in SAMPLES and self.file.path == str(
-            SAMPLES[self.source].path.absolute()
-        )
-        settings = ", ".join(f"{k}={v!r}" for k, v in entries_of(self.file.settings).items())
+        imports, reading = reading_lines(self.file, self.source, "write_filled")
         mark = ", mark=True" if self.mark else ""
-        read = f"SAMPLES[{self.source!r}].read(" if sample else f"read_table({self.source!r}, "
-        saved = f", {self.file.schema_file!r}" if self.file.schema_file else ""
         without = "" if self.outcome is None else f".without({self.outcome!r}, {OUTCOME!r})"
-        names = "write_filled" if sample else "read_table, write_filled"
         lines = [
-            f"from imputelab.files import ReadSettings, {names}",
-            *["from imputelab.samples import SAMPLES"] * sample,
+            *imports,
             "from imputers import make_imputer",
             "",
-            f"table = {read}ReadSettings({settings}){saved})",
+            reading,
             f"schema = table.schema{without}",
             f"imputer = make_imputer({self.method!r}, random_state={self.seed}, schema=schema)",
             f"write_filled(table, imputer.fit_transform(table.frame), {self.output!r}{mark})",
@@ -58,20 +51,36 @@ class Recipe:
 
     @property
     def command(self) -> str:
-        entries = entries_of(self.file.settings)
-        if self.outcome is not None:
-            entries["outcome"] = self.outcome
-        words = ["imputelab", "impute", _as_path(self.source), "-o", _as_path(self.output)]
+        words = ["imputelab", "impute", as_path(self.source), "-o", as_path(self.output)]
         words += ["--method", self.method, "--seed", str(self.seed), *["--mark"] * self.mark]
-        if self.file.schema_file:
-            entries["schema"] = self.file.schema_file
-        for name, value in entries.items():
-            flag = f"--{_FLAGS.get(name, name)}"
+        return command_line([*words, *reading_flags(self.file, outcome=self.outcome)])
+
+
+def reading_lines(file: TableFile, source: str, *further: str) -> tuple[list[str], str]:
+    """The imports, with `further` names of `imputelab.files`, and the line that reads `table`."""
+    sample = source in SAMPLES and file.path == str(SAMPLES[source].path.absolute())
+    settings = ", ".join(f"{k}={v!r}" for k, v in entries_of(file.settings).items())
+    read = f"SAMPLES[{source!r}].read(" if sample else f"read_table({source!r}, "
+    saved = f", {file.schema_file!r}" if file.schema_file else ""
+    names = ", ".join(["ReadSettings", *["read_table"] * (not sample), *further])
+    imports = [
+        f"from imputelab.files import {names}",
+        *["from imputelab.samples import SAMPLES"] * sample,
+    ]
+    return imports, f"table = {read}ReadSettings({settings}){saved})"
+
+
+def reading_flags(file: TableFile, **further: object) -> list[str]:
+    """The flags that read the file in the same way, and `further` ones that are not None."""
+    words = []
+    for name, value in (entries_of(file.settings) | further | {"schema": file.schema_file}).items():
+        flag = f"--{_FLAGS.get(name, name)}"
+        if value is not None:
             words += [flag] if value is True else [f"{flag}={t}" for t in _arguments(name, value)]
-        return command_line(words)
+    return words
 
 
-def _as_path(name: str) -> str:
+def as_path(name: str) -> str:
     return f"./{name}" if name.startswith("-") else name
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from evaluation.advice import Triage, triage
 from evaluation.advice.purpose import Purpose
+from evaluation.inference.model.formula import written
 from imputelab.files import TableFile
 from imputelab.shell import command_line
 from imputelab.workflows.fill import FilledFile, fill_file
@@ -80,6 +81,6 @@ class Triaged:
     @property
     def analyse_command(self) -> str:
         """For the purpose of estimating; the user supplies the terms."""
-        outcome = "OUTCOME" if self.verdict.outcome is None else str(self.verdict.outcome)
-        formula = f"{outcome if outcome.isidentifier() else f'`{outcome}`'} ~ TERMS"
+        outcome = "OUTCOME" if self.verdict.outcome is None else self.verdict.outcome
+        formula = f"{written(outcome)} ~ TERMS"
         return command_line(["imputelab", "analyse", self.source, formula])

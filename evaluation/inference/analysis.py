@@ -1,0 +1,272 @@
+"""From a table and a formula to a result that is pooled over compatible draws."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evaluation.gaps.injection import check_seed
+from evaluation.inference import sentences
+from evaluation.inference.checks.coverage import REPEATS, CoverageTrial, coverage_trial
+from evaluation.inference.checks.diagnostics import DrawCheck, draw_check
+from evaluation.inference.checks.sensitivity import Sensitivity, sensitivity
+from evaluation.inference.compatible.run import POOLED, Run
+from evaluation.inference.draws import check_draws
+from evaluation.inference.model.fitting import records
+from evaluation.inference.model.formula import parse_formula
+from evaluation.inference.model.table import ModelTable
+from imputers import InputError, Schema, infer_schema
+from imputers.explaining.wording import listed, quoted
+from imputers.numerics.threads import one_thread
+from imputers.table.frames import as_frame
+from imputers.table.inference import schema_for
+
+MOST_DRAWS = 500
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """What `analyse` found. Logistic coefficients are log odds, and intervals are 95% ones.
+
+    Attributes
+    ----------
+    table : DataFrame
+        The pooled result. It has a row for each coefficient, the intercept first, and the columns
+        `estimate`, `standard_error`, `lower`, `upper`, `p` and `missing_information`.
+    comparison : DataFrame
+        The same by `term` and `approach` (pooled draws, complete rows, single fill), with `rows`.
+    conclusion : str
+        Whether the gaps change the conclusion.
+    notes, cautions : tuple of str
+        What was fitted to which rows; and what limits the result.
+    methods : str
+        A paragraph for a paper.
+
+    Examples
+    --------
+    >>> frame = pd.DataFrame({"x": [1, 2, 3, 4, 5, 6, 7, 8], "y": [1, 3, 2, 5, None, 5, 8, 7]})
+    >>> result = analyse(frame, "y ~ x")
+    >>> result.table.index.tolist(), result.rows, result.drawn_columns
+    (['Intercept', 'x'], 8, ('y',))
+    """
+
+    run: Run = field(repr=False)
+    formula: str
+    family: str
+    draws: int  # 0 if the model's columns have no gap to draw
+    seed: int
+    table: pd.DataFrame
+
+    @property
+    def schema(self) -> Schema:
+        return self.run.table.schema
+
+    @property
+    def rows(self) -> int:
+        """How many rows the pooled result rests on."""
+        return self.run.pooled.rows
+
+    @property
+    def drawn_columns(self) -> tuple[Hashable, ...]:
+        """The model's columns in which values were drawn."""
+        return tuple(variable.name for variable in self.run.model if variable.gaps.any())
+
+    @property
+    def helpers(self) -> tuple[Hashable, ...]:
+        """The columns outside the model that helped to fill."""
+        return tuple(self.run.table.variables[place].name for place in self.run.helpers)
+
+    @cached_property
+    def comparison(self) -> pd.DataFrame:
+        terms, parts = self.table.index, []
+        for approach, estimates in self.run.approaches.items():
+            if not isinstance(estimates, InputError):
+                table = estimates.table(terms.tolist()).reset_index().assign(rows=estimates.rows)
+                table.insert(1, "approach", approach)
+                table["missing_information"] *= 1 if approach == POOLED else np.nan
+                parts.append(table)
+        return pd.concat(parts).sort_index(kind="stable", ignore_index=True)
+
+    @property
+    def compared(self) -> pd.DataFrame:
+        """`comparison`; but only the pooled lines if the model's columns have no gap."""
+        rows = self.comparison
+        return (
+            rows if self.run.has_gaps else rows[rows["approach"] == POOLED].reset_index(drop=True)
+        )
+
+    @property
+    def conclusion(self) -> str:
+        return sentences.conclusion(self.run)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return tuple(sentences.notes(self.run))
+
+    @property
+    def cautions(self) -> tuple[str, ...]:
+        return tuple(sentences.cautions(self.run))
+
+    @property
+    def methods(self) -> str:
+        return sentences.methods(self.run)
+
+    @property
+    def main_term(self) -> str:
+        """The term that checks are about unless another is named: the most affected by the gaps."""
+        terms = self.table.iloc[1:] if len(self.table) > 1 else self.table
+        clear = terms[terms["p"] < 0.05]
+        return str((terms if clear.empty else clear)["missing_information"].idxmax())
+
+    @one_thread()
+    def diagnostics(self, column: Hashable) -> DrawCheck:
+        """A column's drawn values beside its known ones."""
+        return draw_check(self.run, self.run.table.place_of(column))
+
+    @one_thread()
+    def sensitivity(
+        self,
+        column: Hashable | None = None,
+        term: str | None = None,
+        *,
+        category: Any = None,
+        null: float = 0.0,
+    ) -> Sensitivity:
+        """How a term's estimate moves if a column's missing values are not like its draws.
+
+        Parameters
+        ----------
+        column : hashable, optional
+            One of `drawn_columns`; by default the one that bears most on the term.
+        term : str, optional
+            By default `main_term`.
+        category : optional
+            In a column of categories, the one whose odds are shifted; by default the last.
+        null : float
+            The conclusion is whether the interval lies above this value, below it or around it.
+        """
+        coefficient = self._coefficient(term)
+        place = None if column is None else self.run.table.place_of(column)
+        return sensitivity(self.run, coefficient, place, category, null)
+
+    @one_thread()
+    def trial(self, term: str | None = None, repeats: int = REPEATS) -> CoverageTrial:
+        """Each approach's bias and coverage for a term, on resampled copies of this table."""
+        return coverage_trial(self.run, self._coefficient(term), repeats)
+
+    def imputations(self) -> Iterator[pd.DataFrame]:
+        """Each drawn table in turn. Rows that the model does not apply to keep their gaps."""
+        table = self.run.table
+        return (table.filled(draw.completed(table.variables)) for draw in self.run.all_draws)
+
+    def long_parts(self) -> Iterator[pd.DataFrame]:
+        """`long_table`, one imputation at a time."""
+        frame = self.run.table.frame
+        if taken := [name for name in (".imp", ".id") if name in frame.columns]:
+            raise InputError(f"The table already has a column {quoted(taken[0])}; rename it.")
+        for number, table in enumerate(chain([frame], self.imputations())):
+            marks = pd.DataFrame({".imp": number, ".id": np.arange(1, len(frame) + 1)})
+            yield pd.concat([marks, table.reset_index(drop=True)], axis="columns")
+
+    def long_table(self) -> pd.DataFrame:
+        """All draws below the original rows, with `.imp` and `.id` for R's `mice::as.mids`."""
+        return pd.concat(self.long_parts(), ignore_index=True)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain values, for JSON."""
+        return {
+            "formula": self.formula,
+            "family": self.family,
+            "draws": self.draws,
+            "seed": self.seed,
+            "rows": self.rows,
+            "rows_left_out": [
+                {"column": str(left.column), "reason": left.reason, "rows": left.rows}
+                for left in self.run.table.left
+            ],
+            "helpers": [str(name) for name in self.helpers],
+            "conclusion": self.conclusion,
+            "table": records(self.table.reset_index()),
+            "comparison": records(self.comparison),
+            "notes": list(self.notes),
+            "cautions": list(self.cautions),
+            "methods": self.methods,
+        }
+
+    def _coefficient(self, term: str | None) -> int:
+        terms = self.table.index.tolist()
+        if term is not None and term not in terms:
+            raise InputError(
+                f"The model has no term {quoted(term)}; it has "
+                f"{listed([quoted(t) for t in terms], 8)}."
+            )
+        return int(terms.index(self.main_term if term is None else term))
+
+
+@one_thread()
+def analyse(
+    frame: Any,
+    formula: str,
+    draws: int | None = None,
+    seed: int = 0,
+    *,
+    family: str | None = None,
+    schema: Schema | None = None,
+    ignore: Sequence[Hashable] | None = None,
+    time: Hashable | None = None,
+    group: Hashable | None = None,
+) -> Analysis:
+    """Fit a mean or a regression to a table with gaps, by multiple imputation.
+
+    The gaps are drawn so as to be compatible with the model, each drawn table is fitted by
+    statsmodels, and the fits are pooled by Rubin's rules.
+
+    Parameters
+    ----------
+    frame : DataFrame
+    formula : str
+        As in ``"y ~ z + x + x:z + I(x^2)"``, or ``"y ~ 1"`` for a mean. It also knows ``a * b``,
+        ``log(x)`` and ``C(x, "reference")``. Any name can stand in backticks. Nothing in it is run.
+    draws : int, optional
+        By default 20, or more if much information is missing.
+    seed : int
+    family : {"linear", "logistic"}, optional
+        By default logistic if the outcome has two categories, or is 0 or 1.
+    schema : Schema, optional
+        By default it is inferred.
+    ignore, time, group : optional
+        Shorthands that overrule the schema. Errors are clustered by the group; False is for none.
+
+    Returns
+    -------
+    Analysis
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> frame = pd.DataFrame({"x": rng.normal(size=500)})
+    >>> frame["y"] = 2 * frame["x"] + rng.normal(size=500)
+    >>> frame.loc[frame["y"] > rng.normal(2, 3, size=500), "x"] = None
+    >>> result = analyse(frame, "y ~ x", draws=10)
+    >>> result.rows, round(result.table.loc["x", "estimate"])
+    (500, 2)
+    """
+    frame = as_frame(frame)
+    parsed = parse_formula(formula, frame.columns)
+    check_seed(seed)
+    if draws is not None:
+        check_draws(draws)
+        if draws > MOST_DRAWS:
+            raise InputError(f"An analysis takes at most {MOST_DRAWS} draws, not {draws:,}.")
+    if schema is None:
+        schema = infer_schema(frame, time=time, group=group)
+    schema = schema_for(frame, schema, ignore=ignore, time=time, group=group)
+    run = Run(ModelTable(frame, schema, parsed, family), draws, seed)
+    design = run.table.design
+    return Analysis(
+        run, str(parsed), design.family, len(run.draws), seed, run.pooled.table(design.labels)
+    )

@@ -1,0 +1,1 @@
+"""Draws that are compatible with the model: chained equations that know its likelihood."""

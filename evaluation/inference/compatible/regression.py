@@ -1,0 +1,136 @@
+"""A Bayesian regression, linear or logistic, with an intercept for each group if there are any."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse, special
+from scipy.linalg import lapack
+
+from imputers.table.cells import Mask
+from imputers.table.codecs import Floats
+
+# Prior variances of a standardised predictor's coefficient: for a standardised target, for log
+# odds.
+LINEAR_PRIOR, LOGISTIC_PRIOR = 1.5**2, 2.5**2
+MOST_STEPS, LONGEST_STEP, SHORT_STEP = 15, 3.0, 0.5  # of Newton's method, in log odds
+# The groups' variance over the residual variance, with a half-Cauchy prior on its root.
+RATIOS = np.geomspace(1e-3, 1e4, 48)
+MOST_LOGISTIC_RATIO = 25
+
+
+class Groups:
+    """Sums and means over each group's rows, along an array's last axis."""
+
+    def __init__(self, codes: NDArray[np.intp]) -> None:
+        self.codes, self.sizes = codes, np.bincount(codes)
+        self.members = sparse.csr_array((np.ones(len(codes)), (codes, np.arange(len(codes)))))
+
+    def sums(self, values: Floats) -> Floats:
+        return (self.members @ values.T).T
+
+    def means(self, values: Floats) -> Floats:
+        """For each row, its group's mean."""
+        return (self.sums(values) / self.sizes)[..., self.codes]
+
+
+@dataclass(frozen=True, eq=False)
+class DrawnFit:
+    """Parameters drawn from their posterior, and what they predict for every row."""
+
+    coefficients: Floats
+    fixed: Floats  # the prediction without the groups' intercepts
+    mean: Floats
+    deviation: float  # of the residuals; 1 for log odds
+    ratio: float  # the groups' variance over the residuals'
+
+
+class Regression:
+    """It keeps its last fit, from which the next one starts.
+
+    `flat` marks the predictors that get no prior; the first, a constant, never does.
+    Log odds are drawn from the normal approximation at their mode.
+    """
+
+    def __init__(self, flat: Mask, logistic: bool, groups: Groups | None) -> None:
+        self.logistic, self.groups = logistic, groups
+        self.precisions = np.where(flat, 0, 1 / (LOGISTIC_PRIOR if logistic else LINEAR_PRIOR))
+        self.precisions[0] = 1 / 100 if logistic else 0
+        self.mode, self.effects = np.zeros(len(flat)), np.zeros(len(groups.sizes) if groups else 0)
+        self.variance, self.ratio, self.fresh = 1.0, 1.0 if groups else 0.0, True
+
+    def draw(
+        self, predictors: Floats, target: Floats, rows: Mask, rng: np.random.Generator
+    ) -> DrawnFit:
+        """Learn from `rows`. `predictors` is features × rows; `target` is finite in all rows."""
+        if self.fresh:
+            self.fresh = False
+            self.draw(predictors, target, rows, rng)
+        if self.logistic:
+            factor, weights, target = self._newton(predictors, target, rows)
+        else:
+            weights = rows.astype(np.float64)
+            factor, self.mode, self.effects = self._solve(predictors, target, weights)
+            residuals, df = target - self.mode @ predictors, max(weights.sum() - len(self.mode), 2)
+            squares = weights @ (residuals * (residuals - self._by_row(self.effects)))
+            self.variance = max(float(squares), 1e-12) / rng.chisquare(df)
+        deviation = np.sqrt(self.variance)
+        noise = lapack.dtrtrs(factor, rng.standard_normal(len(self.mode)))[0]
+        coefficients = self.mode + deviation * noise
+        mean = fixed = coefficients @ predictors
+        if self.groups:
+            residuals = target - fixed
+            sizes, sums = self.groups.sums(weights), self.groups.sums(weights * residuals)
+            self.ratio = self._draw_ratio(sizes, sums, weights @ residuals**2, rng)
+            shrink = self.ratio / (1 + self.ratio * sizes)
+            effects = shrink * sums + deviation * np.sqrt(shrink) * rng.standard_normal(len(sums))
+            mean = fixed + self._by_row(effects)
+        return DrawnFit(coefficients, fixed, mean, float(deviation), self.ratio)
+
+    def _by_row(self, effects: Floats) -> Floats | float:
+        return effects[self.groups.codes] if self.groups else 0.0
+
+    def _solve(
+        self, predictors: Floats, target: Floats, weights: Floats
+    ) -> tuple[Floats, Floats, Floats]:
+        """Generalised least squares: the precision's Cholesky factor, coefficients, intercepts."""
+        weighted = predictors * weights
+        gram, moments = weighted @ predictors.T, weighted @ target
+        if self.groups:
+            sums, totals = self.groups.sums(weighted), self.groups.sums(weights * target)
+            shrink = self.ratio / (1 + self.ratio * sums[0])
+            gram -= (sums * shrink) @ sums.T
+            moments -= sums @ (shrink * totals)
+        gram.flat[:: len(gram) + 1] += self.precisions * min(self.variance, 1) + 1e-11 * len(target)
+        factor = lapack.dpotrf(gram)[0]
+        mode = lapack.dpotrs(factor, moments)[0]
+        return factor, mode, shrink * (totals - mode @ sums) if self.groups else self.effects
+
+    def _newton(
+        self, predictors: Floats, target: Floats, rows: Mask
+    ) -> tuple[Floats, Floats, Floats]:
+        """Move to the mode. Returns the factor, weights and working target of the last step."""
+        for _ in range(MOST_STEPS):
+            odds = self.mode @ predictors + self._by_row(self.effects)
+            chances = special.expit(odds)
+            spread = np.maximum(chances * (1 - chances), 1e-6)
+            working, weights = odds + (target - chances) / spread, spread * rows
+            factor, mode, effects = self._solve(predictors, working, weights)
+            length = np.abs(mode @ predictors + self._by_row(effects) - odds)[rows].max(initial=0)
+            share = min(1, LONGEST_STEP / max(length, 1e-9))
+            self.mode += share * (mode - self.mode)
+            self.effects += share * (effects - self.effects)
+            if length < SHORT_STEP:
+                break
+        return factor, weights, working
+
+    def _draw_ratio(
+        self, sizes: Floats, sums: Floats, squares: float, rng: np.random.Generator
+    ) -> float:
+        """On a grid, with the intercepts integrated out so that it moves freely."""
+        ratios = RATIOS[RATIOS <= MOST_LOGISTIC_RATIO] if self.logistic else RATIOS
+        growth = 1 + ratios[:, None] * sizes
+        left = np.maximum(squares - ratios * ((1 / growth) @ sums**2), 1e-12)
+        misfit = left if self.logistic else sizes.sum() * np.log(left)
+        scores = (np.log(ratios) - np.log(growth).sum(axis=1) - misfit) / 2 - np.log1p(ratios)
+        return float(ratios[np.argmax(scores + rng.gumbel(size=len(ratios)))])

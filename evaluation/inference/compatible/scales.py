@@ -1,0 +1,165 @@
+"""The way between a column's numbers and a latent scale on which its residuals are normal.
+
+Skew, piles at zero or at a top code, and columns of few values all become matters of this one
+monotone map.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import special
+
+from evaluation.inference.model.variables import Variable
+from imputers.table.cells import Mask
+from imputers.table.codecs import Floats
+
+FEW_VALUES = 10  # a column with no more takes no other
+PILE = 3  # so many rows at the lowest or highest value make it a bound
+TIED_SHARE = 0.02  # a value of more rows than this stands for a stretch of the latent scale
+# Shapiro and Francia's n(1 − r²) lies near 2 for normal values; above this they are not.
+BENT = 5.0
+POWERS = (1.0, 0.5, 0.0)  # Box and Cox's, tried on positive columns; 0 is the logarithm
+POWER_GAIN = 2.0  # what another power than 1 must take off n(1 − r²)
+
+
+@dataclass(frozen=True, eq=False)
+class Support:
+    """The values that a draw can take: known ones inside their range, and some way beyond it.
+
+    Clipping at the range would flatten curves: where the gaps follow the outcome, the extremes
+    are the first to go missing.
+    """
+
+    known: Floats  # distinct, from the lowest
+    low: float
+    high: float
+    decimals: int | None
+
+    @classmethod
+    def of(cls, variable: Variable) -> Self:
+        known, decimals = variable.distinct, variable.decimals
+        least, most = known[[0, -1]].tolist()
+        low, high = 2 * least - most, 2 * most - least
+        if least >= 0:
+            low = max(low, least / 2)
+            high = min([high, *(top for top in (1, 100) if 0.9 * top <= most <= top)])
+        if decimals is not None:
+            low = min(least, np.ceil(low * 10.0**decimals) / 10.0**decimals + 0.0)
+            high = max(most, np.floor(high * 10.0**decimals) / 10.0**decimals)
+        few = len(known) <= min(FEW_VALUES, variable.known.sum() / 2)
+        low = least if few or np.sum(variable.values == least) >= PILE else low
+        high = most if few or np.sum(variable.values == most) >= PILE else high
+        low, high = np.clip([low, high], variable.low, variable.high).tolist()
+        return cls(known, low, high, decimals)
+
+    def snapped(self, values: Floats, rng: np.random.Generator) -> Floats:
+        """Each goes to the known value below or above it, by chances that keep its mean."""
+        known = self.known
+        above = np.searchsorted(known, values).clip(1, len(known) - 1)
+        low, high = known[above - 1], known[above]
+        inside = np.where(values - low > rng.random(len(values)) * (high - low), high, low)
+        beyond = values if self.decimals is None else values.round(self.decimals) + 0.0
+        return np.where((low <= values) & (values <= high), inside, beyond).clip(
+            self.low, self.high
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Scale:
+    """Straight lines between knots, and beyond them, on a power of the values."""
+
+    power: float
+    steps: Floats  # the distinct values
+    centres: Floats  # the latent number of each
+    lows: Floats  # and its stretch, which is that one number unless many rows share the value
+    highs: Floats
+    knots: Floats  # latent numbers, with the powers of their values below them
+
+    @classmethod
+    def learn(cls, values: Floats, support: Support, means: Floats, deviation: float) -> Self:
+        """The scale that spreads `values` as a normal regression with these means would."""
+        steps, counts = np.unique(values, return_counts=True)
+        above, shares = np.cumsum(counts) / len(values), counts / len(values)
+        grid, below = _mixture(means, deviation)
+        centres, edges = (np.interp(at, below, grid) for at in (above - shares / 2, above[:-1]))
+        shift, size = shares @ centres, np.sqrt(shares @ (centres - shares @ centres) ** 2)
+        centres, edges = (centres - shift) / size, (edges - shift) / size
+        powers = POWERS if min(support.low, steps[0]) > 0 else POWERS[:1]
+        lines = [_standardised(_powered(steps, power), shares) for power in powers]
+        bends = [len(values) * (1 - (shares @ (centres * line)) ** 2) for line in lines]
+        best = int(np.argmin(np.add(bends, POWER_GAIN * (np.array(powers) != 1))))
+        tied = counts >= max(TIED_SHARE * len(values), PILE)
+        if straight := bends[best] < BENT and not tied[[0, -1]].any():
+            centres, edges = lines[best], (lines[best][1:] + lines[best][:-1]) / 2
+        lows = np.where(tied, np.append(-np.inf, edges), centres)
+        highs = np.where(tied, np.append(edges, np.inf), centres)
+        powered = _powered(steps, powers[best])
+        knots = np.array([np.column_stack([lows, highs]).ravel(), powered.repeat(2)])
+        knots = knots[:, [0, -1]] if straight else _thinned(knots, tied.repeat(2))
+        tail = min(max(5, len(values) // 20), len(values) // 2) / len(values)
+        inner = np.searchsorted(above, [tail, 1 - tail], side="right").clip(1, len(steps) - 1) - [
+            0,
+            1,
+        ]
+        ends = []
+        for end, near, far in ((0, inner[0], -50), (-1, inner[1], 50)):
+            slope = (
+                0
+                if tied[end]
+                else (powered[end] - powered[near]) / (centres[end] - centres[near] + far * 1e-9)
+            )
+            ends.append([centres[end] + far, powered[end] + slope * far])
+        knots = np.column_stack([ends[0], knots[:, np.isfinite(knots[0])], ends[1]])
+        return cls(powers[best], steps, centres, lows, highs, knots)
+
+    @classmethod
+    def for_limits(cls, variable: Variable, limits: Floats) -> Self:
+        """The shape of values such as `<0.5` is unseen. It is taken for log-normal, or normal."""
+        steps = np.unique(np.append(variable.distinct, limits[np.isfinite(limits)]))
+        power = float(steps[0] <= 0)
+        powered = _powered(steps, power)
+        centre, size = powered.mean(), powered.std() or 1.0
+        centres, ends = (powered - centre) / size, np.array([-50.0, 50.0])
+        return cls(power, steps, centres, centres, centres, np.array([ends, centre + size * ends]))
+
+    def values(self, latent: Floats) -> Floats:
+        powered = np.interp(latent, *self.knots)
+        if self.power == 1:
+            return powered
+        return (
+            np.exp(powered.clip(-300, 300))
+            if self.power == 0
+            else powered.clip(0) ** (1 / self.power)
+        )
+
+    def stretches(self, values: Floats) -> tuple[Floats, Floats]:
+        """The lowest and highest latent number of values that are among the steps."""
+        places = np.searchsorted(self.steps, values).clip(max=len(self.steps) - 1)
+        return self.lows[places], self.highs[places]
+
+
+def _powered(values: Floats, power: float) -> Floats:
+    return np.log(values) if power == 0 else values**power
+
+
+def _standardised(values: Floats, shares: Floats) -> Floats:
+    centred = (values - shares @ values) / np.ptp(values)
+    return centred / np.sqrt(shares @ centred**2)
+
+
+def _thinned(knots: Floats, needed: Mask) -> Floats:
+    """A few hundred knots say as much as all, and are quicker to search. The tails keep theirs."""
+    places = np.arange(len(needed))
+    outer = np.minimum(places, places[::-1]) < 100
+    return knots[:, np.logical_or(needed, outer | (places % (len(places) // 200 + 1) == 0))]
+
+
+def _mixture(means: Floats, deviation: float) -> tuple[Floats, Floats]:
+    """The distribution of a normal regression's target, over rows with these means, on a grid."""
+    edges = np.linspace(0, len(means), min(len(means), 100) + 1).astype(int)
+    weights = np.diff(edges)
+    means = np.add.reduceat(np.sort(means), edges[:-1]) / weights
+    deviation = max(deviation, 0.03)
+    grid = np.linspace(means[0] - 5 * deviation, means[-1] + 5 * deviation, 120)
+    return grid, special.ndtr((grid[:, None] - means) / deviation) @ weights / weights.sum()
