@@ -63,6 +63,7 @@ def test_the_headline_quotes_the_skill_on_the_real_gaps():
     true = 1 - ((y[gaps] - fills) ** 2).mean() / ((y[gaps] - table.y.mean()) ** 2).mean()
     quoted = float(re.search(r"about (\d+)%", verdict.headline)[1]) / 100
     assert quoted == pytest.approx(verdict.columns.loc["y", "skill"], abs=0.005)
+    assert quoted == pytest.approx(verdict.standings.loc["emi", "skill"], abs=0.005)
     assert quoted == pytest.approx(true, abs=0.08)
 
 
@@ -175,6 +176,8 @@ def test_awkward_tables_get_a_verdict(table, words):
         ({"outcome": "wealth"}, "no column 'wealth'"),
         ({"outcome": "same"}, "two different values"),
         ({"ignore": ["wealth"]}, "Cannot ignore"),
+        ({"purpose": "predict"}, "name it as the outcome"),
+        ({"purpose": "fun"}, "describe, predict or estimate"),
         ({"seed": -1}, "seed"),
     ],
 )
@@ -219,3 +222,54 @@ def test_errors_are_predicted_for_the_kind_of_row_that_has_the_gaps():
     true = (income[gaps] ** 2).mean() ** 0.5
     assert verdict.columns.loc["income", "error"] == pytest.approx(true, rel=0.15)
     assert any("rows like those with gaps" in caution for caution in verdict.cautions)
+
+
+def test_the_headline_pools_every_gap_and_follows_from_the_columns(case):
+    _, table, verdict = case
+    columns = verdict.columns
+    scales = table.std(numeric_only=True, ddof=0) ** 2
+    numbers = (columns[["error", "mean_error"]] ** 2).div(scales, axis=0).dropna()
+    mode_error = 1 - table["colour"].value_counts(normalize=True).max()
+    losses = pd.concat([numbers, columns.loc[["colour"], numbers.columns] / mode_error])
+    lost, at_stake = losses.mul(columns["gaps"], axis=0).sum()
+    assert verdict.skill == pytest.approx(1 - lost / at_stake)
+    gaps = table.isna().sum(axis=None)
+    assert f"the {gaps:,} gaps, expect about {verdict.skill:.0%} less" in verdict.headline
+
+
+def test_a_small_table_is_tested_until_a_modest_gain_shows():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(300, 1))
+    table = pd.DataFrame(np.hstack([x, 0.45 * x + rng.normal(size=(300, 5))]))
+    table.iloc[:4, 1:] = table.iloc[:4, 1:].mask(np.eye(4, 5, dtype=bool))
+    gappy = triage(table, methods=["emi"]).columns.query("gaps > 0")
+    assert gappy["beats_mean"].all() and (gappy["tested"] > 150).all()
+
+
+def test_a_column_that_cannot_be_decided_is_called_thin_and_not_useless():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=25)
+    table = pd.DataFrame({"x": x, "y": 0.7 * x + rng.normal(size=25)})
+    table.loc[:2, "y"] = np.nan
+    verdict = triage(table, methods=["emi"])
+    assert verdict.columns.loc["y", "advice"].startswith("Too little evidence")
+    assert "thin evidence" in verdict.headline
+
+
+def test_cells_that_do_not_apply_are_neither_gaps_nor_tested():
+    table = related(400).assign(births=np.random.default_rng(1).poisson(2, 400))
+    large, skipped = table["build"] == "large", table.index % 10 == 0
+    table["births"] = table["births"].mask(large | skipped)
+    verdict = triage(table, methods=["emi"])
+    assert verdict.columns.index[0] == "births"
+    gaps, left, tested = verdict.columns.loc["births", ["gaps", "left", "tested"]]
+    assert (gaps, left) == (sum(skipped & ~large), sum(large))
+    assert 0 < tested <= table["births"].count()
+    assert (verdict.account.filled, verdict.account.left[0].cells) == (gaps, left)
+
+
+@pytest.mark.parametrize(("purpose", "used"), [("predict", False), ("estimate", True)])
+def test_the_outcome_helps_to_fill_unless_it_is_to_be_predicted(purpose, used):
+    verdict = triage(with_gaps(related()), purpose=purpose, outcome="weight", methods=[])
+    assert (verdict.schema["weight"].used, verdict.downstream is None) == (used, used)
+    assert "ignored" not in verdict.columns.loc["weight", "advice"]

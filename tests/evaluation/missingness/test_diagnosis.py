@@ -4,7 +4,9 @@ import pytest
 from scipy.stats import fisher_exact
 
 from evaluation.missingness import diagnose, little_test
-from tests.tables import related, sample, with_gaps
+from imputelab.files import read_table
+from imputers import infer_schema
+from tests.tables import ROOT, related, sample, with_gaps
 
 
 def pima():
@@ -76,3 +78,68 @@ def test_a_large_table_is_sampled_and_says_so():
 )
 def test_awkward_tables(frame, verdict):
     assert diagnose(frame).verdict == verdict
+
+
+def diagnosis_of(name):
+    file = read_table(ROOT / "tests" / "inputs" / name)
+    return diagnose(file.frame, schema=file.schema)
+
+
+def test_cells_below_a_limit_are_no_gaps():
+    diagnosis = diagnosis_of("below_limit.csv")
+    assert diagnosis.verdict == "no gaps"
+    assert diagnosis.in_brief == "The table has no gaps. 53 cells stay as they are (below a limit)."
+
+
+@pytest.mark.parametrize(
+    ("name", "where"),
+    [
+        ("one_clinic.csv", "“clinic” is “Clinic L”"),
+        ("after_a_date.csv", "“date” is 2024-05-20 or later"),
+    ],
+)
+def test_the_one_clinic_or_date_that_has_every_gap_is_named(name, where):
+    assert f"100% of the rows where {where}, and in 0% of" in diagnosis_of(name).in_brief
+
+
+def test_several_sites_and_a_stretch_in_the_middle_are_named():
+    frame = related(600).assign(site=[f"s{n % 30}" for n in range(600)])
+    frame["day"] = pd.date_range("2024-01-01", periods=600)
+    frame.loc[frame["site"].isin(["s7", "s21"]), "age"] = np.nan
+    frame.loc[frame["day"].between("2024-06-03", "2024-07-19"), "weight"] = np.nan
+    assert diagnose(frame).predictors["where"].to_dict() == {
+        "weight": "“day” is from 2024-06-03 to 2024-07-19",
+        "age": "“site” is one of “s7” and “s21”",
+    }
+
+
+def test_columns_that_go_missing_together_and_what_was_not_tested_are_said():
+    frame = related().assign(code=[f"P{n}" for n in range(120)])
+    frame.loc[::9, ["height", "weight"]] = np.nan
+    said = " ".join(diagnose(frame, ignore=["town"]).sentences)
+    assert "“height” and “weight” always go missing together." in said
+    assert "Not tested as predictors: “town” and “code”;" in said
+
+
+def test_blanks_by_design_say_nothing_about_the_gaps():
+    frame = related(600).assign(births=np.random.default_rng(1).poisson(2, 600))
+    frame["births"] = frame["births"].mask((frame["build"] == "large") | (frame.index % 10 == 0))
+    assert diagnose(frame).verdict == "not random"
+    diagnosis = diagnose(frame, schema=infer_schema(frame))
+    assert diagnosis.verdict == "random"
+    assert diagnosis.summary.left_by_reason == {"does not apply": sum(frame["build"] == "large")}
+
+
+def test_random_runs_in_a_smooth_series_are_seldom_blamed_on_its_values():
+    verdicts = []
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        frame = pd.DataFrame(rng.normal(size=(1000, 3)).cumsum(axis=0), columns=["a", "b", "c"])
+        frame["a"] = frame["a"].mask(np.repeat(rng.permutation(50) < 10, 20))
+        frame["day"] = pd.date_range("2020", periods=1000)
+        verdicts.append(diagnose(frame, schema=infer_schema(frame).overruled(time="day")).verdict)
+    assert verdicts.count("in runs") >= 17
+
+
+def test_few_gaps_are_called_thin_evidence():
+    assert "with 6 the evidence is thin" in diagnose(sample("auto_mpg").iloc[:, :4]).sentences[0]
