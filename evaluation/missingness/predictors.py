@@ -18,8 +18,9 @@ from imputers.table.codecs import Floats
 LEVEL = 0.05
 # The exact test is slow, so it is kept for the sets that a normal approximation ranks first.
 SHORTLIST = 8
-# Runs have to lie somewhere, so a time or a group explains them only if it holds this share.
-MOST_GAPS = 0.75
+# Runs have to lie somewhere, and a few prove nothing. Still, a stretch of time or a group is named
+# if it is this empty, and holds this share of the gaps.
+MOSTLY = 0.75
 FIELDS = ("gaps", "predictor", "where", "share_there", "share_elsewhere", "p_value", "predicted")
 
 
@@ -33,7 +34,9 @@ def absence_predictors(
     """
     targets = np.flatnonzero(cells.gaps.any(axis=0))
     gaps, among = cells.gaps[:, targets], ~cells.left[:, targets]
-    placing = [each.in_time or each.name == schema.group for each in splits]
+    places = [each for each in splits if each.in_time or each.name == schema.group]
+    places = places if (inflation > 1).any() else []
+    placing, splits = [False] * len(splits) + [True] * len(places), [*splits, *places]
     flags = np.hstack([gaps, among]).astype(np.float32)
     shortlists, n_tests = [np.zeros((7, 0, len(targets)))], 0
     for index, each in enumerate(progress.each(splits)):
@@ -50,8 +53,7 @@ def absence_predictors(
         for index, tested, p_value in _by_exact_test(candidates[:, :, target], placing):
             each, known = splits[index], among[:, target] & (splits[index].bins >= 0)
             there, words = each.emptiest(absent, known, tested)
-            in_runs = placing[index] and inflation[position] > 1
-            if in_runs and absent[there].sum() < MOST_GAPS * absent.sum():
+            if placing[index] and absent[there].sum() < MOSTLY * max(absent.sum(), there.sum()):
                 continue
             row |= {
                 "predictor": each.name,
