@@ -47,7 +47,7 @@ def absence_predictors(
     candidates = np.concatenate(shortlists, axis=1)
 
     rows = []
-    for target, position in enumerate(targets):
+    for target in range(len(targets)):
         absent = gaps[:, target]
         row: dict[str, object] = {"gaps": int(absent.sum()), "p_value": np.nan, "predicted": False}
         for index, tested, p_value in _by_exact_test(candidates[:, :, target], placing):
