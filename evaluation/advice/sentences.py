@@ -59,7 +59,7 @@ def headline(standings: pd.DataFrame, columns: pd.DataFrame, method: str, scored
     return f"Use {label}, on thin evidence: {gain}, but there may be no gain."
 
 
-def on_rivals(standings: pd.DataFrame, method: str) -> Iterator[str]:
+def on_rivals(standings: pd.DataFrame, method: str, baseline: str = MEAN) -> Iterator[str]:
     chosen, tied, close = (
         listed(list(standings["label"][standings["status"] == status]))
         for status in ("chosen", "tied", "close")
@@ -72,7 +72,7 @@ def on_rivals(standings: pd.DataFrame, method: str) -> Iterator[str]:
         yield f"{chosen} is tied with {tied}, and is preferred {why}."
     elif len(rivals) and not close:
         second = rivals.loc[rivals["skill"].fillna(-np.inf).idxmax()]
-        if second["behind"] > 0:
+        if second["behind"] > 0 and second.name not in (baseline, MEAN):
             higher = (
                 f"{percent(second['behind'])} higher"
                 if second["behind"] < 9

@@ -20,6 +20,7 @@ from evaluation.scoring.truth import as_frame
 from imputers import METHODS, Imputer, InputError, Schema, infer_schema, make_imputer, progress
 from imputers.table.account import Account
 from imputers.table.inference import schema_for
+from imputers.table.rules.obeying.rule_set import computed_cells
 from imputers.table.schema import OUTCOME
 
 
@@ -210,7 +211,7 @@ def triage(
         if baseline != MEAN and method != MEAN:
             name = METHODS[baseline].card.label
             findings.append(sentences.on_baseline(label, name, over_baseline))
-        findings += sentences.on_rivals(standings, method)
+        findings += sentences.on_rivals(standings, method, baseline)
         findings += sentences.on_columns(label, columns) if method != MEAN else []
         warnings += cautions.on_race(race, standings, columns, method, len(frame))
         warnings += filter(None, ["" if entrants else defaults.sentence, cautions.ASSUMPTION])
@@ -228,7 +229,7 @@ def triage(
         baseline=baseline,
         baseline_skill=baseline_skill,
         diagnosis=diagnosis,
-        account=Account.of(schema, cells),
+        account=Account.of(schema, cells, computed_cells(frame, schema)),
         purpose=purpose,
         outcome=outcome,
         downstream=downstream,

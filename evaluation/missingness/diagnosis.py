@@ -33,8 +33,8 @@ CONSEQUENCES: dict[Randomness, str] = {
     "random": "If the gaps are random, dropping incomplete rows wastes data but biases nothing.",
     "unclear": "Little's test can be set off by skewed columns and outliers. To be safe, fill "
     "from the other columns rather than drop incomplete rows.",
-    "in runs": "A long run is harder to fill than as many scattered gaps, so a method should be "
-    "judged on runs like these.",
+    "in runs": "Gaps that lie together are harder to fill than as many scattered ones, so a "
+    "method should be judged on gaps like these, as triage does.",
     "not random": "Dropping incomplete rows, or filling with the mean, can bias results. A method "
     "that uses the other columns corrects for this if they explain the gaps (missing at random, "
     "MAR).",
@@ -145,12 +145,16 @@ def diagnose(
     in_runs = bool((inflation > 1).any())
     verdict = _verdict(predictors, little, in_runs)
     sentences = [_finding(verdict, predictors, ordering, summary)]
+    if verdict == "not random" and in_runs and ordering.timed:
+        sentences[0] += " They come in runs."
     if verdict in CONSEQUENCES:
         sentences += _on_predictors(predictors)
         sentences.append(_on_little(little, numbers.shape[1], left_out, in_runs))
     sentences += _on_together(together)
     if verdict in CONSEQUENCES:
-        sentences.append(CONSEQUENCES[verdict])
+        found = predictors["predictor"][predictors["predicted"]]
+        by_place = in_runs and found.isin([*schema.time, schema.group]).all()
+        sentences.append(CONSEQUENCES["in runs" if by_place else verdict])
         if len(frame) < summary.n_rows:
             sentences.append(f"The tests used a random {most:,} of the {summary.n_rows:,} rows.")
         sentences.append(_on_untested(untested, ordering))

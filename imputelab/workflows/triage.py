@@ -71,7 +71,8 @@ class Triaged:
         if self.fill:
             return self.fill.imputation.account.sentences
         plan = self.verdict.account
-        return f"To be filled: {count(plan.filled, 'cell')}.", *plan.sentences[1:]
+        computed = f"; to be computed from a rule: {plan.computed:,}" if plan.computed else ""
+        return f"To be filled: {count(plan.filled, 'cell')}{computed}.", *plan.sentences[1:]
 
     def recipe(self, output: str, mark: bool = False) -> Recipe:
         verdict = self.verdict

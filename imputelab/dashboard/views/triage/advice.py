@@ -79,7 +79,7 @@ def offer_downloads(space: Workspace, triaged: Triaged) -> Recipe:
             if "Analyse" in PAGES:
                 with buttons:
                     link_to("Analyse", "Next: estimate the effect on Analyse")
-        elif triaged.verdict.account.filled:
+        elif triaged.verdict.columns["gaps"].any():
             with st.popover("Format", icon=":material/tune:"):
                 form = choose_form(space)
             recipe = triaged.recipe(filled_name(triaged.file, form.suffix), form.mark)
@@ -103,7 +103,7 @@ def views_of(
 ) -> dict[str, Callable[[], None]]:
     verdict = triaged.verdict
     views: dict[str, Callable[[], None]] = {"How far to trust it": partial(_trust, verdict)}
-    if verdict.schema.timed and verdict.account.filled:
+    if verdict.schema.timed and verdict.columns["gaps"].any():
         views["Over time"] = partial(_over_time, space, triaged)
     views["Skill by column"] = partial(_column_skill, verdict)
     views["Standings"] = partial(_standings, verdict.standings)
