@@ -70,12 +70,14 @@ class Encoding:
     @classmethod
     def learn(cls, frame: pd.DataFrame, schema: Schema, match_precision: bool = True) -> Self:
         numbers, categories, passed = [], [], {}
-        known = schema.cells(frame).known
-        for position, about in enumerate(schema.columns):
+        cells = schema.cells(frame)
+        known, set_aside = cells.known, cells.left.any(axis=0)
+        for position, (about, column) in enumerate(zip(schema.columns, _split(frame), strict=True)):
             if not (about.used and known[:, position].any()):
                 passed[position] = NO_VALUE if about.used else about.reason or about.kind
                 continue
-            column = frame.iloc[:, position][known[:, position]]
+            if set_aside[position]:
+                column = column[known[:, position]]
             if about.role == "numerical":
                 numbers.append(NumberColumn.learn(column, position, match_precision))
             else:
@@ -116,14 +118,14 @@ class Encoding:
 
     def encode(self, frame: pd.DataFrame, cells: Cells | None = None) -> Encoded:
         """Every cell that is not known is unknown, be it a gap or set aside."""
-        known = (cells or self.cells(frame)).known
+        known, columns = (cells or self.cells(frame)).known, _split(frame)
         numbers = np.empty((len(frame), len(self.numbers)))
         codes = np.empty((len(frame), len(self.categories)), dtype=np.int32)
         for index, number in enumerate(self.numbers):
-            values = number.encode(frame.iloc[:, number.position])
+            values = number.encode(columns[number.position])
             numbers[:, index] = np.where(known[:, number.position], values, np.nan)
         for index, category in enumerate(self.categories):
-            found = category.encode(frame.iloc[:, category.position])
+            found = category.encode(columns[category.position])
             codes[:, index] = np.where(known[:, category.position], found, -1)
         n_levels = np.array([len(column.labels) for column in self.categories], dtype=np.int32)
         return Encoded(numbers, codes, n_levels)
@@ -147,11 +149,16 @@ class Encoding:
         values: Callable[[int, NDArray[np.intp]], NDArray[Any]],
     ) -> pd.DataFrame:
         """Likewise from `values`, which gives a column's numbers or codes at places in `rows`."""
-        result = frame.copy()
+        result, columns = frame.copy(), _split(frame)
         for index, column in enumerate(self.columns):
             if len(places := np.flatnonzero(gaps[rows, column.position])):
-                cells = frame.iloc[:, column.position]
+                cells = columns[column.position]
                 result.isetitem(
                     column.position, column.fill(cells, rows[places], values(index, places))
                 )
         return result
+
+
+def _split(frame: pd.DataFrame) -> list[pd.Series]:
+    """The columns by position, sooner than through `iloc`."""
+    return [column for _, column in frame.items()]

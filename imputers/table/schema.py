@@ -267,14 +267,20 @@ class Schema:
     def cells(self, frame: pd.DataFrame) -> Cells:
         """The state of each cell of `frame`: this table, rows of it, or a table like it."""
         schema = self.matched_to(frame)
-        states = np.empty(frame.shape, dtype=np.int8, order="F")
-        for position, column in enumerate(schema.columns):
+        blanks = [CellState.GAP if c.filled else CellState.COLUMN_LEFT for c in schema.columns]
+        states = np.multiply(frame.isna().to_numpy(bool), np.array(blanks, np.int8), order="F")
+        dtypes = frame.dtypes.tolist()
+        numerical = [p for p, column in enumerate(schema.columns) if column.role == "numerical"]
+        # Plain floats are searched all at once: on a wide table, taking columns out is the cost.
+        floats = np.array([p for p in numerical if dtypes[p] == "float64"], dtype=np.intp)
+        if (infinite := np.isinf(frame.take(floats, axis=1).to_numpy(np.float64))).any():
+            rows, places = np.nonzero(infinite)
+            states[rows, floats[places]] = CellState.INFINITE
+        for position in (p for p in numerical if dtypes[p] != "float64"):
             values = frame.iloc[:, position]
-            blank = CellState.GAP if column.filled else CellState.COLUMN_LEFT
-            states[:, position] = values.isna().to_numpy() * np.int8(blank)
-            if column.role == "numerical" and values.dtype.kind in "fO":
+            if values.dtype.kind in "fO":
                 states[is_infinite(values), position] = CellState.INFINITE
-            if column.role == "numerical" and holds_text(values):
+            if holds_text(values):
                 states[says_not_applicable(values), position] = CellState.NOT_APPLICABLE
         positions = {name: position for position, name in enumerate(schema.names)}
         for exclusion in schema.active(Exclusion):
