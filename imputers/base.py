@@ -100,7 +100,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC):
         self.encoding_ = self.rules_.encoding
         if self.encoding_.columns:
             cells = self.encoding_.cells(frame)
-            self._fit(self._encode(frame, cells))
+            self._fit(self._encode(frame, cells, learning=True))
             self._agree_on_keys(frame, cells)
         return self
 
@@ -206,8 +206,10 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC):
         ordered = schema.timed or schema.grouped
         return self.card.uses_ordering and ordered and self.card.applies_to(schema)
 
-    def _encode(self, frame: pd.DataFrame, cells: Cells | None = None) -> Encoded:
-        table = self.rules_.prepare(frame, cells or self.encoding_.cells(frame))
+    def _encode(
+        self, frame: pd.DataFrame, cells: Cells | None = None, *, learning: bool = False
+    ) -> Encoded:
+        table = self.rules_.prepare(frame, cells or self.encoding_.cells(frame), learning)
         if not self._uses_other_rows():
             return table
         return replace(table, ordering=Ordering.of(frame, self.encoding_.schema))

@@ -109,13 +109,16 @@ class Mosaic(Imputer):
         survey = Survey.of(table, values) if table.ordering and values else None
         self.model_, self.series_ = RowModel(), None
         if survey is None or not survey.likeness:
-            self.model_.learn(table, self.seed_, n_jobs=self.n_jobs)
+            self.model_.learn(
+                table, self.seed_, equations=self.rules_.equations, n_jobs=self.n_jobs
+            )
         else:
             with progress.span(0.0, 0.45):
                 by_row = self.model_.learn(
                     table,
                     self.seed_,
                     rows=survey.timeline.rows,
+                    equations=self.rules_.equations,
                     thrifty=survey.explains_most(len(values)),
                     n_jobs=self.n_jobs,
                 )

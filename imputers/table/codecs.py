@@ -114,7 +114,8 @@ class NumberColumn:
 
     def fill(self, column: pd.Series, rows: NDArray[np.intp], values: Floats) -> pd.Series:
         if types.is_integer_dtype(column):
-            values = np.round(values)
+            own = np.iinfo(getattr(column.dtype, "numpy_dtype", np.int64))
+            values = np.round(values).clip(own.min, own.max)  # a computed total may not fit
         if holds_text(column) and types.infer_dtype(column.dropna()) == "string":
             return _with_cells(column, rows, [f"{value:.15g}" for value in values])
         return _with_cells(column, rows, _as_decimals(values, column) or values)

@@ -51,11 +51,17 @@ class Effort:
 
 class ColumnModel:
     def learn(
-        self, seen: ColumnInputs, target: Floats, effort: Effort, rng: np.random.Generator
+        self,
+        seen: ColumnInputs,
+        target: Floats,
+        like_gaps: NDArray[np.intp] | slice,
+        effort: Effort,
+        rng: np.random.Generator,
     ) -> tuple[Floats, Floats]:
         """Return the held-out guesses and, for a number, their deviations.
 
-        `target` has a column of values for a number, or an indicator for each category.
+        `target` has a column of values for a number, or an indicator for each category. The
+        blend and its errors are learnt from the cells that are `like_gaps`.
         """
         self.numerical, self.level = seen.variance is not None, target.mean(axis=0)
         self.low, self.high = target.min(), target.max()
@@ -74,7 +80,7 @@ class ColumnModel:
             seen.warped, target, gains, unexplained, anchors
         )
         experts = self._experts(seen, forest, process, linear, others)
-        self.weights = blend_weights(experts[1:], target, PRIOR)
+        self.weights = blend_weights(experts[1:, like_gaps], target[like_gaps], PRIOR)
         self.copy_weight = CopyWeight.learn(
             seen.copies, np.tensordot(self.weights, experts[1:], 1), target
         )
@@ -87,7 +93,8 @@ class ColumnModel:
             resampled = np.sum(self.bootstrap.predict(seen.inputs) ** 2)
             self.scatter = 1 / np.sqrt(1 + resampled / (np.sum((target - blend) ** 2) + 1e-12))
             signs = self._error_signs(seen, experts, weights, leaves)
-            self.errors = Errors.learn(blend[:, 0], target[:, 0], signs)
+            own = ErrorSigns(signs.amounts[like_gaps], signs.other_gaps[like_gaps])
+            self.errors = Errors.learn(blend[like_gaps, 0], target[like_gaps, 0], own)
             return blend, self.errors.deviation * self.errors.error_size.size(signs)
         self.sharpening = Sharpening.learn(blend, target)
         return self.sharpening.apply(blend), np.zeros(len(blend))

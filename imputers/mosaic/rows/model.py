@@ -1,6 +1,6 @@
 """Mosaic's layers put together over a whole encoded table."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,6 +24,7 @@ from imputers.table.encoding import Encoded
 
 # Past these, more rows cost more than they help.
 MOST_ROWS, MOST_CELLS, MOST_GUESSES = 30_000, 400_000, 10_000_000
+OPEN_ROWS, FEWEST_OPEN_ROWS = 300, 10  # in which an equation lacks a second cell
 MOST_COMPONENTS = 24
 FEWEST_FOR_CONSTANT = 10
 # Up to so many cells, so much effort.
@@ -99,11 +100,13 @@ class RowModel:
         *,
         rows: Rows | None = None,
         thrifty: bool = False,
+        equations: Sequence[list[int]] = (),
         n_jobs: int | None = None,
     ) -> dict[int, HeldOut]:
         """Learn from a sample, and return each column's held-out guesses for the given `rows`.
 
-        It is `thrifty` where other layers will do most of the work.
+        It is `thrifty` where other layers will do most of the work. `equations` list the columns
+        of which any one is computed from the others, and so never asked for.
         """
         # A row takes a guess for each number and for each category of each column.
         self.places = table.n_numbers + int(table.n_levels.sum())
@@ -112,6 +115,8 @@ class RowModel:
         sample = sample if rows is None else np.union1d(sample, rows)
         self.constants = _constants(table.take(sample))
         table, rng = clipped_to_grid(table.take(sample)), np.random.default_rng(seed)
+        for equation in equations if rows is None else ():
+            _open_some_rows(table, equation, rng)
         cells = max(len(table) * table.n_columns, thrifty * (EFFORTS[1][0] + 1))
         effort = next(effort for limit, effort in EFFORTS if cells <= limit)
         groups, learnt = related_groups(table), []
@@ -139,7 +144,8 @@ class RowModel:
                 known = _training_rows(table, index, rng)
                 self.rows[index], self.columns[index] = sample[known], ColumnModel()
                 seen, target = inputs.for_column(place, known), _target(table, index, known)
-                blend, deviation = self.columns[index].learn(seen, target, effort, rng)
+                like_gaps = _undecided(table, index, known, equations)
+                blend, deviation = self.columns[index].learn(seen, target, like_gaps, effort, rng)
                 if rows is not None:
                     held_out[index] = HeldOut(sample[known], blend, deviation)
         return held_out
@@ -206,6 +212,26 @@ def _constants(table: Encoded) -> dict[int, dict[int, float]]:
             if other != index and len(seen) >= FEWEST_FOR_CONSTANT and seen.min() == seen.max():
                 found.setdefault(index, {})[other] = seen[0]
     return found
+
+
+def _open_some_rows(table: Encoded, equation: list[int], rng: np.random.Generator) -> None:
+    """Hide one of an equation's cells in some rows, if too few show how hard its gaps are."""
+    gaps = np.isnan(table.numbers[:, equation]).sum(axis=1)
+    complete = rng.permutation(np.flatnonzero(gaps == 0))
+    rows = complete[: max(0, min(len(complete) // 3, OPEN_ROWS - np.count_nonzero(gaps == 1)))]
+    table.numbers[rows, rng.choice(equation, len(rows))] = np.nan
+
+
+def _undecided(
+    table: Encoded, index: int, rows: Rows, equations: Sequence[list[int]]
+) -> Rows | slice:
+    """The places among `rows` where no equation gives the column away, if there are enough."""
+    decided = np.zeros(len(rows), dtype=np.bool_)
+    for columns in equations:
+        if index in columns:
+            decided |= ~np.isnan(table.numbers[rows][:, columns]).any(axis=1)
+    enough = decided.any() and np.count_nonzero(~decided) >= FEWEST_OPEN_ROWS
+    return np.flatnonzero(~decided) if enough else slice(None)
 
 
 def _training_rows(table: Encoded, index: int, rng: np.random.Generator) -> Rows:

@@ -27,7 +27,7 @@ class Formula(Rule):
     names : tuple
         The columns that it names.
     exact : bool
-        Whether an equation holds to the last digit, and not just to the columns' rounding.
+        Whether an equation holds for the values as written, so that only its result is rounded.
 
     Examples
     --------
@@ -66,8 +66,9 @@ class Formula(Rule):
     def tolerance(self, values: Floats, steps: Floats) -> Floats:
         """For each row, how far off the formula can be through rounding to these `steps` alone."""
         errors = NOISE * np.abs(values)
-        if self.is_equation and not self.exact:
-            errors += rounding_errors(values, steps)
+        if self.is_equation:
+            rounded = np.arange(len(steps)) == self.parsed.subject if self.exact else True
+            errors += rounded * rounding_errors(values, steps)
         return np.sum(np.abs(self.parsed.excess.slopes(values)) * errors, axis=1)
 
     @np.errstate(all="ignore")

@@ -81,8 +81,9 @@ def _few_values(name: Hashable, values: Floats, counts: np.ndarray) -> FewValues
         or np.sum(counts == 1) > rows // 500
     ):
         return None
-    between = (values[-1] - values[0]) / step + 1 - len(values) if step else np.inf
-    if between < 0.5 or (between < len(values) and counts.min() < 8):
+    usual = values[counts > 1]
+    between = (usual[-1] - usual[0]) / step + 1 - len(usual) if step else np.inf
+    if between < 0.5 or (between < len(usual) and counts[counts > 1].min() < 8):
         return None
     evidence = (
         f"{quoted(name)} takes only {len(values)} values in {count(rows, 'row')} "

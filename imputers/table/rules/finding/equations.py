@@ -87,14 +87,17 @@ def _as_rule(
     complete = ~np.isnan(values).any(axis=1)
     values, errors = values[complete], errors[complete]
     binary = all(len(table.distinct[place]) == 2 for place in places)  # a one-hot group
-    if binary or len(np.unique(values, axis=0)) < FEWEST_ROWS:
+    if binary or (distinct := len(np.unique(values, axis=0))) < FEWEST_ROWS:
         return None
+    # Eight schools fit any formula with eight weights, however many pupils they have.
+    free_weights = distinct >= FEWEST_ROWS + 2 * len(places)
     for digits in DIGITS:
         spellings = [
             spelling
             for subject in range(len(places))
             for weights in _rounded(relation.weights, subject, digits, logs)
-            if (spelling := _tested(subject, weights, values, errors, logs))
+            if (free_weights or _is_plain(weights, logs))
+            and (spelling := _tested(subject, weights, values, errors, logs))
         ]
         if spellings:
             break
@@ -157,23 +160,31 @@ def _tested(
         )
         if exact and np.count_nonzero(off > 1e-9 * spread) <= allowed:
             return _Spelling(subject, weights, constant, True)
-        if exact and np.median(own) / np.sqrt(3) <= coarsest:
-            return _Spelling(subject, weights, constant, True)
-        by_rounding = np.mean((off / usual)[holding] ** 2) <= 1.3 + 3 / np.sqrt(len(values))
-        if by_rounding and np.median(usual) <= coarsest and len(values) >= 2 * FEWEST_ROWS:
-            return _Spelling(subject, weights, constant, bool(exact))
+        for expected in [own / np.sqrt(3)] * bool(exact) + [usual]:
+            # Much less than rounding would leave is a noise of its own, in columns that are exact.
+            ratio, leeway = np.mean((off / expected)[holding] ** 2), 0.3 + 3 / np.sqrt(len(values))
+            as_rounding = ratio <= 1 + leeway and (ratio >= 1 - leeway or _is_plain(weights, logs))
+            if as_rounding and np.median(expected) <= coarsest and len(values) >= 2 * FEWEST_ROWS:
+                return _Spelling(subject, weights, constant, bool(exact))
     return None
+
+
+def _is_plain(weights: Floats, logs: bool) -> bool:
+    """Whether it is a sum, a mean or a product of simple powers, with no weight to tune."""
+    used = weights[weights != 0]
+    if logs:
+        return bool(np.all(2 * used % 1 == 0)) and used.tolist() != [1]
+    return bool(np.all(np.abs(used) == 1) or np.all(used == 1 / len(used)))
 
 
 def _coarsest(subject: int, weights: Floats, values: Floats, logs: bool) -> float:
     """The most rounding under which the formula still says more than a regression would."""
-    used = weights[weights != 0]
-    if not logs and (np.all(np.abs(used) == 1) or np.all(used == 1 / len(used))):
+    plain = _is_plain(weights, logs)
+    if plain and not logs:
         return float(values[:, subject].std() / FINENESS_OF_SUM)
-    terms = values[:, weights != 0] * used
+    terms = (values * weights)[:, weights != 0]
     own_parts = np.diag(np.linalg.pinv(np.atleast_2d(np.cov(terms.T)))) ** -0.5
-    simple = logs and np.all(2 * used % 1 == 0)
-    return float(own_parts.min() / (FINENESS_OF_PRODUCT if simple else FINENESS_OF_WEIGHTS))
+    return float(own_parts.min() / (FINENESS_OF_PRODUCT if plain else FINENESS_OF_WEIGHTS))
 
 
 def _awkwardness(spelling: _Spelling, logs: bool) -> tuple[float, ...]:
@@ -199,7 +210,8 @@ def _sum(spelling: _Spelling, names: list[str]) -> str:
         parts = [f"({' + '.join(name for _, name in terms)}) / {len(terms)}"]
     if spelling.constant:
         parts.append(f"{'+' if spelling.constant > 0 else '-'} {abs(spelling.constant):.12g}")
-    return f"{subject} = {' '.join(parts).removeprefix('+ ')}"
+    right = " ".join(parts).removeprefix("+ ")
+    return f"{subject} = {right.replace('- ', '-', 1) if right[0] == '-' else right}"
 
 
 def _product(spelling: _Spelling, names: list[str]) -> str:

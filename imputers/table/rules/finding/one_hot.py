@@ -38,7 +38,7 @@ def find_one_hot(table: KnownCells) -> Iterator[OneHot]:
         if not complete:  # then rare columns of other groups may have joined by chance
             kin = [member for member in group if stems[member] == stems[first]]
             beside = [m for step, m in enumerate(group) if positions[m] == positions[first] + step]
-            group = kin if len(kin) > 1 else beside
+            group = kin if len(kin) > 1 or len(beside) < 3 else beside
         members = [positions[member] for member in sorted(group)]
         if len(group) > 1 and (rule := _rule(table, members, values[:, group], complete)):
             left = [other for other in left if other not in group]

@@ -16,7 +16,7 @@ from imputers.table.rules import expressions
 from imputers.table.rules.finding.known import KnownCells, allowed_exceptions, in_rows
 from imputers.table.rules.formulas import Formula
 
-EXCEPTIONS, FEWEST_ROWS, MOST_TRIED = 0.01, 15, 8
+EXCEPTIONS, FEWEST_ROWS, FEWEST_PAIRS, MOST_TRIED = 0.01, 15, 10, 8
 LEAST_EXPECTED = 7  # rows that would break the rule if the columns were unrelated
 ENDS = (
     ("low", "high"),
@@ -75,6 +75,8 @@ def _is_order(pair: Floats, names: tuple[Hashable, Hashable]) -> bool:
     broken = int(np.count_nonzero(low > high))
     if len(low) < FEWEST_ROWS or broken > allowed_exceptions(len(low), EXCEPTIONS):
         return False
+    if len(np.unique(low + 1j * high)) < FEWEST_PAIRS:
+        return False  # a few groups are in order by chance, however many rows they have
     expected = np.searchsorted(np.sort(high), low).mean()
     if np.count_nonzero(low < high) < 5 + broken:
         return False  # they are copies

@@ -26,7 +26,7 @@ class _Bound:
     indices: list[int]
     steps: Floats
 
-    @cached_property
+    @property
     def excess(self) -> Node:
         return self.rule.parsed.excess
 

@@ -83,12 +83,24 @@ class RuleSet:
         tied = (index for enforcer in self.enforcers for index in enforcer.indices)
         return sorted({*tied, *self.censoring.fits})
 
-    def prepare(self, frame: pd.DataFrame, cells: Cells) -> Encoded:
-        """The encoded table. Censored cells and those that their row decides count as known."""
+    @property
+    def equations(self) -> list[list[int]]:
+        """For each equation, the method's columns in it."""
+        formulas = [each for each in self.enforcers if isinstance(each, Formulas)]
+        return [f.indices for each in formulas for f in each.formulas if f.rule.is_equation]
+
+    def prepare(self, frame: pd.DataFrame, cells: Cells, learning: bool = False) -> Encoded:
+        """The encoded table. Censored cells and those that their row decides count as known.
+
+        For `learning` the latter stay gaps: their rows show how hard the remaining gaps are.
+        """
         table = self.encoding.encode(frame, cells)
         if not self.indices:
             return table
-        sheet = self._deduced(frame, cells)
+        if learning:
+            sheet = Sheet.of(frame, cells.known, self.encoding, list(self.censoring.fits))
+        else:
+            sheet = self._deduced(frame, cells)
         for index, (limits, values) in self.censoring.stand_ins(frame, sheet.known).items():
             sheet.values[index][limits.rows] = values
         for index, values in sheet.values.items():

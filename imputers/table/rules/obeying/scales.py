@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from imputers.table.codecs import Floats, NumberColumn
 from imputers.table.rules.columns import FewValues, LogScale, ZeroOrLarge
+from imputers.table.rules.formulas import Formula
 from imputers.table.schema import Schema
 
 
@@ -60,7 +61,8 @@ def shaped(
 ) -> NumberColumn:
     """The column as the schema would have it. `values` are those that the method learns from."""
     about = schema[column.name]
-    if about.kind == "angle":
+    in_formula = any(column.name in rule.names for rule in schema.active(Formula))
+    if about.kind == "angle" and not in_formula:  # arithmetic takes it as it is written
         return _as_angle(column, values, about.period or 360.0)
     low, high = float(values.min()), float(values.max())
     if about.low is not None:

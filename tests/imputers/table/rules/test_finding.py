@@ -218,3 +218,14 @@ def test_a_heavy_tail_that_nothing_predicts_keeps_its_scale():
 def test_angles(name, centre, period, start, found):
     values = (np.random.default_rng(0).normal(centre, period / 15, 200) - start) % period + start
     assert infer_schema(pd.DataFrame({name: values}))[name].period == (period if found else None)
+
+
+def test_a_steep_trend_is_no_formula():
+    days = np.arange(95.0)
+    stock = (96 - days) * 30 + np.random.default_rng(0).normal(0, 3, 95)
+    assert not rules_of(pd.DataFrame({"t": days, "stock": stock}))
+
+
+def test_a_few_groups_fit_no_formula_however_many_rows_they_have():
+    groups = pd.DataFrame(np.random.default_rng(0).normal(size=(7, 8)))
+    assert not rules_of(groups.sample(300, replace=True, random_state=0), Formula)

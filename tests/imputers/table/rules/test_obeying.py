@@ -239,3 +239,10 @@ def test_gates_and_the_cells_that_depend_on_them_agree():
     assert result.table.smokes[:2].tolist() == ["daily", "never"]
     assert np.isnan(result.table.cigarettes[1]) and not result.filled.cigarettes[1]
     assert result.cells.states[1, 1] == CellState.NOT_APPLICABLE
+
+
+def test_intervals_keep_their_promise_where_a_sum_lacks_two_cells():
+    truth = pd.DataFrame(np.random.default_rng(0).integers(400, size=(900, 3)), columns=[*"abc"])
+    truth = truth.eval("total = a + b + c")
+    table = truth.assign(a=truth.a[300:], b=truth.b[300:])
+    assert 0.84 < Mosaic(random_state=0).fit(table).coverage(table, truth, [0.9]).achieved[0] < 0.96
