@@ -13,6 +13,7 @@ with page("Learn") as space:
         "3 A flattering R²": lessons.pooled_r2,
         "4 Two layers": lessons.two_layers,
         "5 Gaps in runs": lessons.runs,
+        "6 Close, yet wrong": lessons.intervals,
         "The methods": lessons.cards,
         "Do the papers hold?": papers.replication,
     }

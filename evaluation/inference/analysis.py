@@ -13,7 +13,7 @@ from evaluation.gaps.injection import check_seed
 from evaluation.inference import sentences
 from evaluation.inference.checks.coverage import REPEATS, CoverageTrial, coverage_trial
 from evaluation.inference.checks.diagnostics import DrawCheck, draw_check
-from evaluation.inference.checks.sensitivity import Sensitivity, sensitivity
+from evaluation.inference.checks.sensitivity import Sensitivity, bearing_most, sensitivity
 from evaluation.inference.compatible.run import POOLED, Run
 from evaluation.inference.draws import check_draws
 from evaluation.inference.model.fitting import records
@@ -76,6 +76,11 @@ class Analysis:
         return tuple(variable.name for variable in self.run.model if variable.gaps.any())
 
     @property
+    def columns_with_draws(self) -> tuple[Hashable, ...]:
+        """`drawn_columns`, then the table's other columns in which values were drawn."""
+        return tuple(variable.name for variable in self.run.table.variables if variable.gaps.any())
+
+    @property
     def helpers(self) -> tuple[Hashable, ...]:
         """The columns outside the model that helped to fill."""
         return tuple(self.run.table.variables[place].name for place in self.run.helpers)
@@ -122,6 +127,14 @@ class Analysis:
         clear = terms[terms["p"] < 0.05]
         return str((terms if clear.empty else clear)["missing_information"].idxmax())
 
+    def main_column(self, term: str | None = None) -> Hashable:
+        """The one of `drawn_columns` that bears most on a term."""
+        return self.run.model[bearing_most(self.run, self._coefficient(term))].name
+
+    def categories_of(self, column: Hashable) -> list[str]:
+        """Those of a column with draws; none if it holds numbers."""
+        return self.run.table.variables[self.run.table.place_of(column)].texts
+
     @one_thread()
     def diagnostics(self, column: Hashable) -> DrawCheck:
         """A column's drawn values beside its known ones."""
@@ -141,7 +154,7 @@ class Analysis:
         Parameters
         ----------
         column : hashable, optional
-            One of `drawn_columns`; by default the one that bears most on the term.
+            One of `drawn_columns`; by default `main_column`.
         term : str, optional
             By default `main_term`.
         category : optional
@@ -150,7 +163,7 @@ class Analysis:
             The conclusion is whether the interval lies above this value, below it or around it.
         """
         coefficient = self._coefficient(term)
-        place = None if column is None else self.run.table.place_of(column)
+        place = self.run.table.place_of(self.main_column(term) if column is None else column)
         return sensitivity(self.run, coefficient, place, category, null)
 
     @one_thread()

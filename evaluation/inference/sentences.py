@@ -61,10 +61,7 @@ def conclusion(run: Run) -> str:
             f"{quoted(labels[k])} is {_interval(pooled, k)} with the gaps drawn, and "
             f"{number(complete.estimate[k], 3)} in the complete rows."
         )
-    return (
-        "The gaps do not change the conclusion: the complete rows show the same effects as clear, "
-        "and no estimate differs by as much as its standard error."
-    )
+    return "The gaps do not change the conclusion: complete rows agree to within a standard error."
 
 
 def notes(run: Run) -> Iterator[str]:

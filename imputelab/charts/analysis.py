@@ -34,13 +34,17 @@ def estimates_chart(comparison: pd.DataFrame) -> go.Figure:
     terms = comparison["term"].unique().tolist()
     terms = terms[1 : MOST_TERMS + 1] or terms
     down = ceil(len(terms) / PANELS_ACROSS)
-    across, height = ceil(len(terms) / down), 60 + 115 * down
+    across, height = ceil(len(terms) / down), 50 + 125 * down
     titles = [
-        text(shorten(term if len(comparison["term"].unique()) > 1 else "Mean", 90 // across))
+        text(shorten(term if len(comparison["term"].unique()) > 1 else "Mean", 110 // across))
         for term in terms
     ]
     figure = make_subplots(
-        down, across, subplot_titles=titles, horizontal_spacing=0.05, vertical_spacing=62 / height
+        down,
+        across,
+        subplot_titles=titles,
+        horizontal_spacing=0.05,
+        vertical_spacing=64 / (height - 95),
     )
     for place, term in enumerate(terms):
         panel = {"row": place // across + 1, "col": place % across + 1}

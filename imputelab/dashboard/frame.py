@@ -25,6 +25,7 @@ PAGES = {
     "Compare": ("pages/3_Compare.py", "leaderboard", "Which method is better, and is that real?"),
     "Trees": ("pages/4_Trees.py", "account_tree", "How does the method divide my rows?"),
     "Triage": ("pages/5_Triage.py", "stethoscope", "What should I do with this file?"),
+    "Analyse": ("pages/7_Analyse.py", "query_stats", "What do the gaps do to my result?"),
     "Learn": ("pages/6_Learn.py", "school", "How do the methods work? Do the papers hold?"),
 }
 WORKSPACE = "w"

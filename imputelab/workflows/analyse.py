@@ -10,6 +10,7 @@ from pandas.api import types
 from evaluation import Analysis, analyse
 from evaluation.inference.checks.coverage import CoverageTrial
 from evaluation.inference.checks.sensitivity import Sensitivity
+from evaluation.inference.compatible.run import FIRST_DRAWS
 from imputelab.files import TableFile, frame_bytes
 from imputelab.files.formats.archives import split_name
 from imputelab.shell import command_line
@@ -53,37 +54,35 @@ class Analysed:
         result = analyse(file.frame, **vars(request), schema=file.schema)
         return cls(file, source, request, result)
 
-    def checked(self, checks: CheckRequest, trial: CoverageTrial | None = None) -> Self:
-        """A copy with the tipping point, and with a trial if one is asked for or given."""
+    def checked(self, checks: CheckRequest) -> Self:
+        """A copy with the tipping point, and with a trial if one is asked for."""
         result, sensitivity = self.result, None
-        asked = checks.term, checks.shift, checks.category
+        named = any(name is not None for name in (checks.term, checks.shift, checks.category))
         with progress.span(0.0, 0.1 if checks.trial else 1.0):
-            if result.draws or asked != (None, None, None):
+            if result.draws or named:
                 sensitivity = result.sensitivity(
                     checks.shift, checks.term, category=checks.category, null=checks.null
                 )
-        if checks.trial and trial is None:
-            with progress.span(0.1, 1.0):
-                trial = result.trial(checks.term)
-        return replace(
-            self,
-            checks=replace(checks, trial=trial is not None),
-            sensitivity=sensitivity,
-            trial=trial,
-        )
+        with progress.span(0.1 if checks.trial else 1.0, 1.0):
+            trial = result.trial(checks.term) if checks.trial else None
+        return replace(self, checks=checks, sensitivity=sensitivity, trial=trial)
+
+    def with_trial(self, trial: CoverageTrial) -> Self:
+        return replace(self, checks=replace(self.checks, trial=True), trial=trial)
 
     @property
     def long_name(self) -> str:
         return f"{split_name(self.file.name)[0]}_draws.csv"
 
+    @property
+    def long_file_fits(self) -> bool:
+        draws = self.result.draws or self.request.draws or FIRST_DRAWS
+        return bool(self.file.frame.size * (draws + 1) <= MOST_LONG_CELLS)
+
     def check_long_file(self) -> None:
-        """Refuse one that would be too large."""
-        if (
-            cells := self.file.frame.size * ((self.result.draws or self.request.draws or 20) + 1)
-        ) > MOST_LONG_CELLS:
+        if not self.long_file_fits:
             raise InputError(
-                f"The long file would have {cells:,} cells; the limit is {MOST_LONG_CELLS:,}. "
-                "Take fewer draws."
+                f"The long file would have over {MOST_LONG_CELLS:,} cells. Take fewer draws."
             )
 
     def long_file(self) -> bytes:

@@ -135,7 +135,7 @@ class Visitor:
     def stray_requests(self):
         """Requests for anything but the server's own program files, uploads and downloads."""
         own = ("/static/", "/_stcore/", "/media/", "/favicon")
-        pages = ("", "Gaps", "Impute", "Compare", "Trees", "Triage", "Learn")
+        pages = ("", "Gaps", "Impute", "Compare", "Trees", "Triage", "Analyse", "Learn")
         return [
             url
             for url in self.requests

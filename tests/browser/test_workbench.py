@@ -20,6 +20,7 @@ FIRST_SIGHT = {
     "Compare": "Run the comparison",
     "Trees": "The tree for origin divides 398 rows",
     "Triage": "Find the best method",
+    "Analyse": "The gaps do not change the conclusion",
     "Learn": "The true mean mpg",
 }
 

@@ -10,7 +10,6 @@ from scipy import special
 from evaluation.inference.compatible.features import Features
 from evaluation.inference.compatible.regression import Regression
 from evaluation.inference.compatible.run import Run
-from evaluation.inference.model.design import label_text
 from imputers.explaining.wording import count, number, percent, quoted
 from imputers.table.cells import Mask
 from imputers.table.codecs import Floats
@@ -60,7 +59,7 @@ def draw_check(run: Run, place: int) -> DrawCheck:
         "known": (variable.values[variable.known], chance[variable.known]),
         "drawn": (drawn[applies], np.broadcast_to(chance[variable.gaps], drawn.shape)[applies]),
     }
-    texts = [label_text(label) for label in variable.labels or variable.levels.tolist()]
+    texts = variable.texts
     rng, frames = np.random.default_rng(0), []
     for kind, (values, chances) in parts.items():
         shown = rng.permutation(len(values))[:MOST_POINTS]

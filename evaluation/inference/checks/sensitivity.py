@@ -12,9 +12,8 @@ from scipy import optimize, special
 
 from evaluation.inference.compatible.columns import pick
 from evaluation.inference.compatible.run import Run
-from evaluation.inference.model.design import label_text
 from evaluation.inference.model.fitting import Estimates, records
-from evaluation.inference.model.variables import Variable, group_values
+from evaluation.inference.model.variables import Variable, group_values, label_text
 from imputers import InputError, progress
 from imputers.explaining.wording import listed, number, quoted
 from imputers.table.codecs import Floats
@@ -62,10 +61,7 @@ class Sensitivity:
         return vars(self) | {"column": str(self.column), "curve": records(self.curve)}
 
 
-def sensitivity(
-    run: Run, coefficient: int, place: int | None, category: Any, null: float
-) -> Sensitivity:
-    place = _bearing_most(run, coefficient) if place is None else place
+def sensitivity(run: Run, coefficient: int, place: int, category: Any, null: float) -> Sensitivity:
     variable, term = run.table.variables[place], run.design.labels[coefficient]
     if place >= len(run.model):
         raise InputError(
@@ -150,7 +146,7 @@ def _tipping(
     return min(found, key=abs, default=None)
 
 
-def _bearing_most(run: Run, coefficient: int) -> int:
+def bearing_most(run: Run, coefficient: int) -> int:
     """Of the term's own columns and the outcome, or else of all, the one with most gaps."""
     gaps = {place: int(v.gaps.sum()) for place, v in enumerate(run.model) if v.gaps.any()}
     if not gaps:
@@ -178,7 +174,7 @@ def _shifter(run: Run, place: int, category: Any) -> tuple[str | None, bool, flo
             MOST_DEVIATIONS * np.nanstd(variable.values),
             lambda done, shift: drawn[done] + shift,
         )
-    texts = [label_text(label) for label in variable.labels or levels.tolist()]
+    texts = variable.texts
     if (label := texts[-1] if category is None else label_text(category)) not in texts:
         raise InputError(
             f"{quoted(variable.name)} has no category {quoted(label)}; it has "

@@ -118,7 +118,7 @@ def _parts(factor: Factor, place: int, variable: Variable) -> list[Part]:
         plain = not (factor.log or factor.power > 1)
         label = str(variable.name if plain else factor)
         return [Part(place, label, log=factor.log, power=factor.power)]
-    texts = [label_text(label) for label in variable.labels]
+    texts = variable.texts
     first = texts[0] if factor.reference is None else factor.reference
     if first not in texts:
         others = listed([quoted(text) for text in texts], 8)
@@ -147,11 +147,3 @@ def _outcome(factor: Factor, variable: Variable, family: str | None) -> tuple[Pa
             + hint * variable.holds_numbers
         )
     return parts[1], "linear" if family == "linear" else "logistic"
-
-
-def label_text(label: Any) -> str:
-    """
-    >>> label_text(2.0), label_text("north"), label_text(True)
-    ('2', 'north', 'True')
-    """
-    return f"{label:.12g}" if isinstance(label, float) else str(label)

@@ -57,6 +57,11 @@ class Variable:
         return self.distinct if len(self.distinct) <= 2 and self.limits is None else np.empty(0)
 
     @property
+    def texts(self) -> list[str]:
+        """The `levels` as a user reads them."""
+        return [label_text(label) for label in self.labels or self.levels.tolist()]
+
+    @property
     def holds_numbers(self) -> bool:
         return _are_numbers(self.labels)
 
@@ -110,6 +115,14 @@ def with_group_values(variable: Variable, groups: NDArray[np.intp]) -> Variable:
         return variable
     values = np.where(variable.gaps, found[groups], variable.values)
     return replace(variable, values=values, gaps=variable.gaps & np.isnan(values))
+
+
+def label_text(label: Any) -> str:
+    """
+    >>> label_text(2.0), label_text("north"), label_text(True)
+    ('2', 'north', 'True')
+    """
+    return f"{label:.12g}" if isinstance(label, float) else str(label)
 
 
 def _are_numbers(labels: tuple[Any, ...]) -> bool:

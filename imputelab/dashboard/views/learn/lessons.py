@@ -6,8 +6,8 @@ import pandas as pd
 import streamlit as st
 
 from evaluation.replication import printed
+from imputelab.charts import analysis, trees
 from imputelab.charts import lessons as pictures
-from imputelab.charts import trees
 from imputelab.dashboard.jobs.job import Result
 from imputelab.dashboard.jobs.running import Task, at_once
 from imputelab.dashboard.state.filling import chosen_name, spelled_out
@@ -15,6 +15,7 @@ from imputelab.dashboard.state.loaded import Source
 from imputelab.dashboard.state.workspace import Workspace
 from imputelab.dashboard.widgets import controls, display
 from imputelab.dashboard.widgets.text import finding, note, say
+from imputelab.lessons import intervals as slopes
 from imputelab.lessons import runs as run_gaps
 from imputelab.lessons.distortion import FILLS, distortion_lesson
 from imputelab.lessons.mechanisms import REPEATS, SHARE_HIDDEN, mechanism_lesson
@@ -125,6 +126,28 @@ def runs(space: Workspace) -> None:
             f"Five years of {table.title}. Both tests hide {hidden:.0%} of all weeks, and errors "
             f"are root mean squares over {run_gaps.REPEATS} such tests. Instruments fail for weeks "
             "on end, so Triage hides cells in the shape of a table's own gaps."
+        )
+
+
+def intervals(space: Workspace) -> None:
+    shares = {share: f"{share}% of x" for share in ("20", "40", "60")}
+    share = int(
+        controls.select(
+            space, "lesson_share", "Missing", list(shares), "40", shares.__getitem__, width=170
+        )
+    )
+    if lesson := _lesson(space, ("intervals", share), lambda: slopes.interval_lesson(share / 100)):
+        finding(lesson.conclusion)
+        titles = {
+            name: f"{name}: RMSE {row.rmse:.2f}, {row.coverage:.0%} hold"
+            for name, row in lesson.figures.iterrows()
+        }
+        display.chart(analysis.intervals_chart(lesson.intervals, slopes.SLOPE, titles), "intervals")
+        note(
+            f"{slopes.REPEATS} simulated tables in which y = x + noise, with x missing by pure "
+            "chance. A best guess of x is read off y, so it has the lowest root mean squared "
+            "error (RMSE), but it lies on the line and makes the slope look steeper and surer "
+            "than it is."
         )
 
 
