@@ -4,10 +4,12 @@ That a ≤ b in every row is not enough: a shell is longer than wide, until the 
 columns must also be named as kin, or their differences must crowd against 0 as against a wall.
 """
 
+from collections import Counter
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import ndtr
 
 from imputers.explaining.wording import quoted
 from imputers.table.codecs import Floats
@@ -17,6 +19,7 @@ from imputers.table.rules.finding.known import KnownCells, allowed_exceptions, i
 from imputers.table.rules.formulas import Formula
 
 EXCEPTIONS, FEWEST_ROWS, FEWEST_PAIRS, MOST_TRIED = 0.01, 15, 10, 8
+MOST_KIN = 5  # a word in more columns' names says nothing about two of them
 LEAST_EXPECTED = 7  # rows that would break the rule if the columns were unrelated
 ENDS = (
     ("low", "high"),
@@ -38,6 +41,7 @@ ENDS = (
 
 def find_order(table: KnownCells, equations: list[Formula]) -> Iterator[Formula]:
     places = [place for place, own in enumerate(table.distinct) if len(own) > 2]
+    words = Counter(word for place in places for word in set(words_of(table.name(place))))
     accepted: dict[tuple[int, int], Formula] = {}
     for lower, upper in _candidates(table.sample[:, places]):
         low, high = pair = places[lower], places[upper]
@@ -45,7 +49,7 @@ def find_order(table: KnownCells, equations: list[Formula]) -> Iterator[Formula]
         implied = any(set(names) <= set(rule.names) for rule in equations)
         if (
             not implied
-            and _is_order(table.sample[:, pair], names)
+            and _is_order(table.sample[:, pair], names, words, len(places))
             and (rule := _rule(table, names))
         ):
             accepted[pair] = rule
@@ -70,7 +74,10 @@ def _candidates(values: Floats) -> Iterator[tuple[int, int]]:
             yield lower, int(upper)
 
 
-def _is_order(pair: Floats, names: tuple[Hashable, Hashable]) -> bool:
+def _is_order(
+    pair: Floats, names: tuple[Hashable, Hashable], words: Counter[str], width: int
+) -> bool:
+    """`words` counts the columns that have each word in their name, of `width` in all."""
     low, high = pair[~np.isnan(pair).any(axis=1)].T
     broken = int(np.count_nonzero(low > high))
     if len(low) < FEWEST_ROWS or broken > allowed_exceptions(len(low), EXCEPTIONS):
@@ -85,10 +92,14 @@ def _is_order(pair: Floats, names: tuple[Hashable, Hashable]) -> bool:
         return bool(expected >= 2 + 5 * broken)
     if expected < LEAST_EXPECTED + 10 * broken:
         return False
-    if any(len(word) > 2 and word.isalpha() for word in first & second) and not broken:
+    shared = [words[word] for word in first & second if len(word) > 2 and word.isalpha()]
+    if shared and not broken:
         near = np.sort(high - low)[2] <= 0.15 * np.subtract(*np.quantile(high - low, [0.75, 0.25]))
-        if near or first < second or second < first:
+        if (near and min(shared) <= MOST_KIN) or first < second or second < first:
             return True
+    # Among many pairs, some bell of differences happens to end at 0.
+    if len(low) * ndtr(-np.mean(high - low) / np.std(high - low)) < 1.6 * np.log(width):
+        return False
     free = low > low.min()  # at its floor a column cannot exceed another anyway
     low, high = low[free], high[free]
     differences = [high - low, *([1 - low / high] if min(low.min(), high.min()) > 0 else [])]

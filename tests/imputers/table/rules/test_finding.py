@@ -229,3 +229,9 @@ def test_a_steep_trend_is_no_formula():
 def test_a_few_groups_fit_no_formula_however_many_rows_they_have():
     groups = pd.DataFrame(np.random.default_rng(0).normal(size=(7, 8)))
     assert not rules_of(groups.sample(300, replace=True, random_state=0), Formula)
+
+
+def test_no_order_by_chance_among_many_pairs():
+    rng = np.random.default_rng(0)
+    values = 2 * rng.normal(size=(80, 1)) + rng.normal(size=(80, 150)) + rng.normal(0, 2, 150)
+    assert not rules_of(pd.DataFrame(values).add_prefix("sensor_"))
