@@ -126,7 +126,8 @@ class Body:
         others = [self._numbers(other) for other in self.rows if other is not row]
         # However large or steadily growing the values are, only the names keep to a calendar or
         # to an even step.
-        if _is_axis(numbers) and sum(map(_is_axis, others)) <= len(others) / 10:
+        signs = _axis_signs(numbers)
+        if signs and sum(signs <= _axis_signs(other) for other in others) <= len(others) / 10:
             return True
         if len(numbers) > (3 if len(steps) == 1 else 6):
             alike = (_steps(other) for other in others if len(other) > 3)
@@ -220,13 +221,16 @@ def _steps(numbers: dict[int, float]) -> set[float]:
     return {round(b - a, 9) for a, b in pairwise(numbers.values())}
 
 
-def _is_axis(numbers: dict[int, float]) -> bool:
+def _axis_signs(numbers: dict[int, float]) -> set[str]:
     steps = _steps(numbers)
     if not steps or min(steps) * max(steps) <= 0:
-        return False
-    if all(_PERIOD.fullmatch(f"{number:.15g}") for number in numbers.values()):
-        return len(numbers) > 2 or abs(max(steps)) <= 10
-    return len(steps) == 1 and len(numbers) > 4
+        return set()
+    periods = all(_PERIOD.fullmatch(f"{number:.15g}") for number in numbers.values())
+    signs = {
+        "periods": periods and (len(numbers) > 2 or abs(max(steps)) <= 10),
+        "even steps": len(steps) == 1 and len(numbers) > (2 if periods else 4),
+    }
+    return {sign for sign, shown in signs.items() if shown}
 
 
 def _shape(text: str) -> str:

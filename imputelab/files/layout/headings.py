@@ -9,7 +9,7 @@ MOST_SUBHEADINGS = 3
 
 _DASHES = re.compile(r"[-–—]+")
 # What survey tools put under a question that has a single answer.
-_FILLERS = {"response", "open-ended response"}
+_SINGLE_ANSWER = "Response"
 _EXCUSE = re.compile(
     r"(?i:refus\w+|declined|absent|withdr[ae]wn?|dropped( out)?|no (show|answer|response)|skipped"
     r"|pending|error|fail(ed|ure)?|invalid|offline|broken|lost|dead|deceased|sick|ill|late|closed"
@@ -24,16 +24,19 @@ def is_subheading(body: Body, row: Row, header: Row) -> bool:
     cells = [text for text in row if cell_of(text) is not Cell.GAP]
     if not cells:
         return _stands_for_no_units(body, row)
+    key = body.used[0]
+    lacks_key = not row[key] and body.counts[key][""] <= MOST_SUBHEADINGS
+    completes = any(row[at] and not header[at] for at in body.used[1:])
+    # Under a question with boxes stand its options, which are the columns' labels too.
+    if lacks_key and (completes or _SINGLE_ANSWER in row) and not body.values(row):
+        return True
     if not may_be_heading(body, row):
         return False
     over_numbers = _over_numbers(body, row)
     units = sum(bool(UNITS.fullmatch(text)) for text in over_numbers or cells)
     if units > len(over_numbers or cells) / 2:
         return True
-    key = body.used[0]
-    lacks_key = not row[key] and body.counts[key][""] <= MOST_SUBHEADINGS
     if len(over_numbers) < 2:
-        completes = any(row[at] and not header[at] for at in body.used[1:])
         return sum(bool(row[at]) for at in body.repeating) > 1 and (lacks_key or completes)
     wordy = sum(" " in text for text in over_numbers) >= len(over_numbers) / 2
     echoes = any(
@@ -58,14 +61,15 @@ def joined_names(upper: Row, lower: Row, names: Row, used: Sequence[int]) -> lis
     >>> joined_names(upper, lower, upper, range(4))
     ['ID', 'Rate: Food', 'Rate: Price', 'Age']
     """
-    if not _faults(names, used):
+    from_a_survey = names is upper and _SINGLE_ANSWER in lower
+    if not (from_a_survey or _faults(names, used)):
         return None
     joined, group = [], ""
     for above, below in zip(upper, lower, strict=True):
         group = above or (group if below else "")  # a group's name stands over its first column
-        own = "" if group and below.lower() in (*_FILLERS, group.lower()) else below
+        own = "" if group and below in (_SINGLE_ANSWER, group) else below
         joined.append(": ".join(filter(None, (group, own))))
-    return joined if _faults(joined, used) < _faults(names, used) else None
+    return joined if _faults(joined, used) < max(_faults(names, used), 1) else None
 
 
 def _faults(names: Row, used: Sequence[int]) -> int:

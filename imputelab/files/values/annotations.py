@@ -10,7 +10,7 @@ from imputelab.files.formats.grid import Flags, Floats, matches
 from imputelab.files.values.numbers import Numbers, read_numbers
 
 # Eurostat's and the OECD's letters, then the marks that lead to a footnote.
-LETTER_FLAG = r" (?:[bcdefmnprsuz]|b[deprsu]{1,2}|d[epu]|e[pu]|p[su]|[BEFPR])"
+LETTER_FLAG = r" (?:[bcdefinprsuvz]|b[deipsu]|bd[epu]|be[pu]|d[eipu]|e[ipu]|i[pu]|p[su]|[BEPR])"
 FOOTNOTE = r" ?(?:\*{1,3}|[†‡]|\([a-zA-Z]\)|\[[a-z0-9]\])"
 BELOW, ABOVE = r"(?:<=?|≤|＜) ?", r"(?:>=?|≥|＞) ?"
 # Below a limit that the cell does not state.

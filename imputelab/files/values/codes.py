@@ -49,7 +49,8 @@ MAYBE_GAP_AMONG_TEXT = (
 LETTERED = r"\.[A-Za-z_]"  # Stata's and SAS's kinds of missing
 GAP_AMONG_NUMBERS = (
     rf"{GAP_AMONG_TEXT}|{MAYBE_GAP_AMONG_TEXT}|[.…*_:/]+|#{{3,}}|{LETTERED}"
-    r"|: ?[a-y]{1,3}|(?i:-?nan?|nil|n[./]?d\.?|n\.? ?[av]\.?|s/d|unk|blank|empty|tbd)"
+    r"|: ?(?:[a-y]{1,3}|[a-y]{0,2}@[A-Z])"
+    r"|(?i:-?nan?|nil|n[./]?d\.?|n\.? ?[av]\.?|s/d|unk|blank|empty|tbd)"
 )
 
 _LOW_CODE = re.compile(r"-(9{2,}(\.9+)?|999\.25|8{3,}|7{3,})")

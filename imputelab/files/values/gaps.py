@@ -38,7 +38,7 @@ class Gaps:
         self.below = column.annotations.below & ~self.stated
         self.above = column.annotations.above & ~self.stated
         if self.below.any():  # beside <0.5, ND is "not detected"
-            self.below |= column.words_matching(r"(?i:n\.?d\.?)") & ~self.stated
+            self.below |= column.words_matching(r"(?i:n\.?[dn]\.?)") & ~self.stated
         self.worded = self._unless_kept(
             column.words_matching(codes.GAP_AMONG_NUMBERS) & ~self.below
         )

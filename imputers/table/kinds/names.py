@@ -35,7 +35,8 @@ POSTCODE = re.compile(r"(.* )?(zip|zipcode|postcode|postal|plz|fips)( code)?")
 DATE = re.compile(r"(.* )?(date|day|datum|fecha|dob|timestamp|datetime|epoch)")
 REMARK = re.compile(
     r"(.* )?(comments?|remarks?|notes?|memo|feedback|narrative|verbatim|free ?text|specify"
-    r"|open ended( response)?|other text|kommentare?|bemerkung(en)?|anmerkung(en)?|notiz(en)?"
+    r"|open ended( response)?|other text|q[\d ]+text"
+    r"|kommentare?|bemerkung(en)?|anmerkung(en)?|notiz(en)?"
     r"|commentaires?|remarques?|comentarios?|observaciones|opmerking(en)?)( \d+)?"
     r"|(comments?|remarks?|notes) .*|(.* )?please (specify|explain|describe)( .*)?"
 )

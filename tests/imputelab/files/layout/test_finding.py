@@ -233,3 +233,24 @@ def test_the_records_lines_overrule_any_guess(around, records, n_records):
 def test_impossible_lines_are_refused(settings):
     with pytest.raises(InputError, match="records"):
         read(text(), **settings)
+
+
+def test_years_are_names_above_values_that_could_be_years():
+    rows = [[f"Town {n}", str(1900 + n), str(1910 + n), str(1950 + n)] for n in range(8)]
+    assert read(text(rows, header=["town", "2018", "2019", "2020"])).guesses.header_row == 1
+
+
+def test_a_survey_s_options_name_its_boxes_though_they_are_labels_too():
+    heading = "Respondent ID,You use,,Anything else?,Age\n,Bus,Tram,Open-Ended Response,Response\n"
+    rows = [
+        f"{9000 + n},{'Bus' * (n % 2)},{'Tram' * (n < 5)},{'no' * (n % 3)},{20 + n}"
+        for n in range(12)
+    ]
+    table = read(heading + "\n".join(rows))
+    assert len(table.frame) == 12
+    assert {c.name: c.reason for c in table.schema.columns[1:]} == {
+        "You use: Bus": "unticked boxes",
+        "You use: Tram": "unticked boxes",
+        "Anything else?: Open-Ended Response": "remarks",
+        "Age": "",
+    }
