@@ -49,7 +49,10 @@ def column_table(
             "mostly_empty": bool(share > MOSTLY_EMPTY),
         }
         rival = row.pop("rival", "")
-        rows.append(row | {"advice": advice(row, column, method, rival)})
+        said = advice(row, column, method, rival)
+        if not (gaps or row["left"]) and column.name in (*schema.time, schema.group):
+            said = "Groups the rows." if column.name == schema.group else "Orders the rows in time."
+        rows.append(row | {"advice": said})
     table = pd.DataFrame(rows, pd.Index(list(schema.names), name="column", tupleize_cols=False))
     return table.iloc[np.lexsort((-table["left"], -table["gaps"]))]
 

@@ -18,7 +18,7 @@ FIRST_ROUND_CELLS, FEWEST_FIRST_ROWS = 15_000, 300
 RACE_CELLS, MOST_ROUNDS = 80_000, 4
 # The finalists get further masks in pairs, while a column needs them and they fit into this.
 MEASURING_CELLS, MOST_PAIRS = 200_000, 6
-LEAST_WIDTH = 4  # a row takes its time, however few its cells
+LEAST_WIDTH, LEAST_LENGTH = 4, 200  # a row or a column takes its time, however few its cells
 # Methods that are not clearly behind stay in, as far as a mask's runs fit into this many cells.
 FIELD_CELLS, FEWEST_LEADERS = 24_000, 3
 # A tie also needs an error this close to the best, or a weak test would let a worse method win.
@@ -79,6 +79,11 @@ class Race:
         tied = near if outdone.issuperset(tied) and len(outdone) < len(near) else tied
         return sorted(tied, key=lambda method: (method in outdone, _complexity(method)))
 
+    @property
+    def _cells(self) -> int:
+        """What one fill of the sample costs."""
+        return max(self.table.n_rows, LEAST_LENGTH) * max(self.table.width, LEAST_WIDTH)
+
     def measured(self, *methods: str) -> ScoredCells:
         """The cells from which these methods' figures come, with the yardstick's losses."""
         return ScoredCells.of(self.table, self.on_all_rows or self.holdouts, *methods, YARDSTICK)
@@ -92,7 +97,7 @@ class Race:
             first = [table.hold_out(table.n_rows)]
         if len(first[0].rows) < 2 or table.n_rows < FEWEST_ROWS:
             return False
-        pair_cells = 2 * table.n_rows * max(table.width, LEAST_WIDTH)
+        pair_cells = 2 * self._cells
         later = int(np.clip(RACE_CELLS // pair_cells, 1, MOST_ROUNDS))
         edges = [0.0, *np.linspace(0.3, 0.7, later + 1)]
         for number in range(later + 1):
@@ -142,6 +147,8 @@ class Race:
                 self.failed.get(method, "; ".join(causes.index)),
             )
         table = pd.DataFrame(rows.values(), pd.Index(rows, name="method"), STANDINGS)
+        if abs(table.at[MEAN, "skill"]) > 0:
+            table.loc[MEAN, "note"] = "as moved or replaced by the rules between columns"
         order = table.assign(out=table["status"].isin(["dropped", "failed"]))
         return table.loc[order.sort_values(["out", "skill"], ascending=[True, False]).index]
 
@@ -188,7 +195,7 @@ class Race:
         leader, *others = self.contenders
         margin, gaps = TIE_MARGIN if self.on_all_rows else SAMPLE_MARGIN, self._behind(leader)
         close = [leader, *(m for m in others if not (gaps[m][1] and gaps[m][0] > margin))]
-        places = max(FIELD_CELLS // self.table.gaps.size, FEWEST_LEADERS)
+        places = max(FIELD_CELLS // self._cells, FEWEST_LEADERS)
         # The simplest could win a tie, and the most intricate could pull ahead on more rows.
         kept = {*close[:places], min(close, key=_complexity), max(close, key=_complexity)}
         self.dropped |= set(others) - kept

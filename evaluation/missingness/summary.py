@@ -69,6 +69,11 @@ class Missingness:
         return (self.not_applicable + self.otherwise_left).sum(axis=1)
 
     @property
+    def shares(self) -> NDArray[np.float64]:
+        """Each column's gaps, as a share of its cells that are not left."""
+        return self.gaps / np.maximum(self.n_rows - self.left, 1)
+
+    @property
     def complete_rows(self) -> int:
         return int(self.rows_by_gaps[0])
 
@@ -77,7 +82,7 @@ class Missingness:
         """Each column's gaps, those hidden on purpose, their share, and the cells left."""
         counts = {"gaps": self.gaps, "hidden": self.hidden.sum(axis=1)}
         table = pd.DataFrame(counts, index=pd.Index(self.names, name="column"))
-        return table.assign(share=self.gaps / max(self.n_rows, 1), left=self.left)
+        return table.assign(share=self.shares, left=self.left)
 
     @property
     def sentence(self) -> str:
@@ -95,14 +100,14 @@ class Missingness:
         total, hidden = int(self.gaps.sum()), int(self.hidden.sum())
         if not total:
             return "The table has no gaps." if self.left_by_reason else "No cell is missing."
-        cells, most = self.n_rows * len(self.names), self.gaps.max()
-        emptiest = [quoted(self.names[index]) for index in np.flatnonzero(self.gaps == most)]
+        cells, most = self.n_rows * len(self.names), self.shares.max()
+        emptiest = [quoted(self.names[index]) for index in np.flatnonzero(self.shares == most)]
         return (
             f"{total:,} of {cells:,} cells {'is' if total == 1 else 'are'} missing "
             f"({percent(total / cells)}{f'; {hidden:,} hidden on purpose' if hidden else ''}), "
             f"in {count(int((self.gaps > 0).sum()), 'column')} and "
             f"{percent(1 - self.complete_rows / self.n_rows)} of the rows. "
-            f"Emptiest: {listed(emptiest, most=2)} ({percent(most / self.n_rows)})."
+            f"Emptiest: {listed(emptiest, most=2)} ({percent(most)})."
         )
 
 

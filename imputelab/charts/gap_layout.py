@@ -43,7 +43,16 @@ def layout_map(layout: GapLayout, column: str | None = None) -> go.Figure:
             [1e-6, style.translucent(style.BLUE, 0.2)],
             [1, style.BLUE],
         ],
-        colorbar={"title": "Missing", "tickformat": ".0%", "thickness": 12, "dtick": 0.5},
+        colorbar={
+            "title": "Missing",
+            "tickformat": ".0%",
+            "thickness": 12,
+            "dtick": 0.5,
+            "len": 180,
+            "lenmode": "pixels",
+            "y": 1,
+            "yanchor": "top",
+        },
         ygap=1,
         hoverongaps=False,
         hovertemplate="%{y}, %{x}<br>Gaps: %{customdata:,} (%{z:.0%})<extra></extra>",
@@ -51,8 +60,8 @@ def layout_map(layout: GapLayout, column: str | None = None) -> go.Figure:
     y_axis = {"tickvals": list(range(len(lines))), "ticktext": _labels(lines), "zeroline": False}
     return style.finish(
         go.Figure(heatmap),
-        height=max(260, 70 + 17 * len(lines)),
-        xaxis=x_axis | {"showgrid": False, "zeroline": False},
+        height=max(230, 70 + 17 * len(lines)),
+        xaxis=x_axis | {"showgrid": False, "zeroline": False, "side": "top"},
         yaxis=y_axis | {"autorange": "reversed", "showgrid": False},
     )
 

@@ -68,9 +68,13 @@ class Triaged:
     @property
     def account(self) -> tuple[str, ...]:
         """What becomes of every cell that is not known."""
-        if self.fill:
-            return self.fill.imputation.account.sentences
         plan = self.verdict.account
+        if self.fill:
+            done = self.fill.imputation.account
+            if (spared := plan.filled + plan.computed - done.filled - done.computed) <= 0:
+                return done.sentences
+            gaps = count(spared, "gap")
+            return *done.sentences, f"After other fills in the row, {gaps} turned out not to apply."
         computed = f"; to be computed from a rule: {plan.computed:,}" if plan.computed else ""
         return f"To be filled: {count(plan.filled, 'cell')}{computed}.", *plan.sentences[1:]
 
