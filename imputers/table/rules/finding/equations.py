@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, product
 
 import numpy as np
 
@@ -37,21 +37,18 @@ class _Spelling:
 
 
 def find_equations(table: KnownCells) -> Iterator[Formula]:
-    found: list[set[int]] = []
-    varying = np.array([place for place, own in enumerate(table.distinct) if len(own) > 1], np.intp)
-    for logs in (False, True):
-        for start in range(0, len(varying), WINDOW):
-            for rule, places in _in_window(table, varying[start : start + WINDOW], logs):
-                # Twice as much is both a sum and a product.
-                if not any(places <= earlier for earlier in found):
-                    found.append(places)
-                    yield rule
+    varying = [place for place, own in enumerate(table.distinct) if len(own) > 1]
+    for logs, start in product((False, True), range(0, len(varying), WINDOW)):
+        places = varying[start : start + WINDOW]
+        # Without the results of those found, whatever else holds is a new rule.
+        while found := list(_in_window(table, np.array(places, dtype=np.intp), logs)):
+            yield from found
+            results = {rule.names[rule.parsed.subject or 0] for rule in found}
+            places = [place for place in places if table.name(place) not in results]
 
 
-def _in_window(
-    table: KnownCells, places: np.ndarray, logs: bool
-) -> Iterator[tuple[Formula, set[int]]]:
-    if logs:
+def _in_window(table: KnownCells, places: np.ndarray, logs: bool) -> Iterator[Formula]:
+    if logs and len(places):
         positive = np.count_nonzero(table.sample[:, places] > 0, axis=0) >= 2 * FEWEST_ROWS
         places = places[positive & np.array([len(table.distinct[place]) > 2 for place in places])]
     if len(places) < 2 or len(table.sample) < FEWEST_ROWS:
@@ -71,7 +68,7 @@ def _in_window(
             rule = _as_rule(table, relation, places[own], values[:, own], errors[:, own], logs)
         if rule:
             covered.update(own)
-            yield rule, set(places[own].tolist())
+            yield rule
         if (misses := 0 if rule or relation else misses + 1) > MOST_MISSES:
             return
 
@@ -87,16 +84,21 @@ def _as_rule(
     complete = ~np.isnan(values).any(axis=1)
     values, errors = values[complete], errors[complete]
     binary = all(len(table.distinct[place]) == 2 for place in places)  # a one-hot group
-    if binary or (distinct := len(np.unique(values, axis=0))) < FEWEST_ROWS:
+    multiple = logs and len(places) == 2 and abs(np.divide(*relation.weights) + 1) < 0.05  # a sum
+    if binary or multiple or (distinct := len(np.unique(values, axis=0))) < FEWEST_ROWS:
         return None
     # Eight schools fit any formula with eight weights, however many pupils they have.
-    free_weights = distinct >= FEWEST_ROWS + 2 * len(places)
+    enough = distinct >= FEWEST_ROWS + 2 * len(places)
+    free = [
+        enough and _is_fine(relation.weights, s, values, errors, logs) for s in range(len(places))
+    ]
     for digits in DIGITS:
         spellings = [
             spelling
             for subject in range(len(places))
+            if free[subject] or digits == 1
             for weights in _rounded(relation.weights, subject, digits, logs)
-            if (free_weights or _is_plain(weights, logs))
+            if (free[subject] or _is_plain(weights, logs))
             and (spelling := _tested(subject, weights, values, errors, logs))
         ]
         if spellings:
@@ -160,20 +162,27 @@ def _tested(
         )
         if exact and np.count_nonzero(off > 1e-9 * spread) <= allowed:
             return _Spelling(subject, weights, constant, True)
-        for expected in [own / np.sqrt(3)] * bool(exact) + [usual]:
+        for alone, expected in [(True, own / np.sqrt(3))] * bool(exact) + [(False, usual)]:
             # Much less than rounding would leave is a noise of its own, in columns that are exact.
             ratio, leeway = np.mean((off / expected)[holding] ** 2), 0.3 + 3 / np.sqrt(len(values))
-            as_rounding = ratio <= 1 + leeway and (ratio >= 1 - leeway or _is_plain(weights, logs))
-            if as_rounding and np.median(expected) <= coarsest and len(values) >= 2 * FEWEST_ROWS:
-                return _Spelling(subject, weights, constant, bool(exact))
+            least = 0 if _is_plain(weights, logs) and not alone else 1 - leeway
+            fine = np.median(expected) <= coarsest and len(values) >= 2 * FEWEST_ROWS
+            if fine and least <= ratio <= 1 + leeway:
+                return _Spelling(subject, weights, constant, alone)
     return None
+
+
+def _is_fine(weights: Floats, subject: int, values: Floats, errors: Floats, logs: bool) -> bool:
+    """Whether a column is exact enough to be the result of a formula with free weights."""
+    others = np.where(np.arange(len(weights)) == subject, 0, -weights / weights[subject])
+    return bool(np.median(errors[:, subject]) / 2 <= _coarsest(subject, others, values, logs))
 
 
 def _is_plain(weights: Floats, logs: bool) -> bool:
     """Whether it is a sum, a mean or a product of simple powers, with no weight to tune."""
     used = weights[weights != 0]
     if logs:
-        return bool(np.all(2 * used % 1 == 0)) and used.tolist() != [1]
+        return bool(np.all(2 * used % 1 == 0))
     return bool(np.all(np.abs(used) == 1) or np.all(used == 1 / len(used)))
 
 
@@ -192,7 +201,7 @@ def _awkwardness(spelling: _Spelling, logs: bool) -> tuple[float, ...]:
     negative = np.count_nonzero(spelling.weights < 0)
     if logs:
         roots, plain = np.any(spelling.weights % 1), not negative and spelling.constant == 1
-        return not plain, not spelling.exact, bool(roots), -spelling.subject
+        return not spelling.exact, not plain, bool(roots), -spelling.subject
     return bool(negative), not spelling.exact, -spelling.subject
 
 

@@ -14,7 +14,7 @@ from imputers.table.rules.formulas import Formula, step_of
 from imputers.table.rules.obeying.sheet import Rows, Sheet
 from imputers.table.schema import Schema
 
-MOST_SWEEPS = 300
+MOST_SWEEPS, MOST_TRIED = 300, 20
 STILL = 1e-9  # a move, in a column's deviations, that ends the sweeps
 
 
@@ -102,7 +102,8 @@ class Formulas:
             values = column.nearest(guesses)
             inside = np.clip(values, column.at_least(low), column.at_most(high))
             values = np.where(np.isfinite(inside), inside, values)
-            sheet.settle(index, rows, values.clip(*self.limits[index]))
+            values = self._solvable(sheet, index, rows, values.clip(*self.limits[index]))
+            sheet.settle(index, rows, values)
             self.deduce(sheet)
             if column.choices or column.least:
                 self._project(sheet, rows[values != guesses])
@@ -137,6 +138,48 @@ class Formulas:
             slope = np.abs(formula.excess.slopes(values)[:, place])
             leeway[own] = formula.rule.tolerance(values, formula.steps) / slope
         return np.nan_to_num(leeway, posinf=0.0)
+
+    def _solvable(self, sheet: Sheet, index: int, rows: Rows, values: Floats) -> Floats:
+        """The values, or the nearest that leave a possible one to the last gap of an equation.
+
+        A bill of 59.94 is 6 × 9.99, although 3 × 19.50 may be nearer to the guesses.
+        """
+        column, values = self.columns[index], values.copy()
+        if column.decimals is None and not column.choices:
+            return values
+        nudge = 1e-9 * column.scale if column.decimals is None else 10.0**-column.decimals / 2
+        failing = np.flatnonzero(~self._leaves_a_value(sheet, index, rows, values))
+        above = below = values[failing]
+        for _ in range(MOST_TRIED if len(failing) else 0):
+            above, below = column.at_least(above + nudge), column.at_most(below - nudge)
+            done = np.zeros(len(failing), dtype=np.bool_)
+            for tried in (above, below):
+                fits = self._leaves_a_value(sheet, index, rows[failing], tried)
+                fits &= ~done & (column.low <= tried) & (tried <= column.high)
+                values[failing[fits]], done = tried[fits], done | fits
+                sheet.causes[index][rows[failing[fits]]] = next(self._naming(index))[
+                    0
+                ].rule.statement
+            failing, above, below = failing[~done], above[~done], below[~done]
+        return values
+
+    def _leaves_a_value(self, sheet: Sheet, index: int, rows: Rows, values: Floats) -> Mask:
+        leaves = np.ones(len(rows), dtype=np.bool_)
+        for formula, own in self._naming(index):
+            if formula.linear:
+                continue  # a sum can always make up for a step
+            given = np.column_stack([sheet.values[i][rows] for i in formula.indices])
+            given[:, own] = values
+            alone = formula.rule.is_equation & (np.isnan(given).sum(axis=1) == 1)
+            for place, other in enumerate(formula.indices):
+                last = alone & sheet.open[other][rows] & np.isnan(given[:, place])
+                if last.any() and self._invertible(formula, place):
+                    part = given[last]
+                    solved = formula.excess.solved(place, part).clip(*self.limits[other])
+                    part[:, place] = self.columns[other].nearest(solved)
+                    off = np.abs(formula.excess.value(part))
+                    leaves[last] &= ~(off > formula.rule.tolerance(part, formula.steps))
+        return leaves
 
     def _naming(self, index: int) -> Iterator[tuple[_Bound, int]]:
         """The formulas that can be solved for a column, with its place in each."""

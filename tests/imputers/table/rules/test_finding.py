@@ -235,3 +235,8 @@ def test_no_order_by_chance_among_many_pairs():
     rng = np.random.default_rng(0)
     values = 2 * rng.normal(size=(80, 1)) + rng.normal(size=(80, 150)) + rng.normal(0, 2, 150)
     assert not rules_of(pd.DataFrame(values).add_prefix("sensor_"))
+
+
+def test_a_rule_among_the_columns_of_another(parts):
+    table = parts.assign(tax=(0.19 * parts.a).round(2)).eval("gross = a + tax")
+    assert statements(with_gaps(table)) == {"gross = a + tax", "tax = 0.19 * a"}

@@ -246,3 +246,14 @@ def test_intervals_keep_their_promise_where_a_sum_lacks_two_cells():
     truth = truth.eval("total = a + b + c")
     table = truth.assign(a=truth.a[300:], b=truth.b[300:])
     assert 0.84 < Mosaic(random_state=0).fit(table).coverage(table, truth, [0.9]).achieved[0] < 0.96
+
+
+def test_a_bill_is_a_whole_number_of_some_price():
+    rng = np.random.default_rng(1)
+    truth = pd.DataFrame(
+        {"n": rng.integers(9, size=300), "price": rng.choice([4.99, 9.99, 19.5], 300)}
+    )
+    table = with_gaps(truth.eval("bill = n * price").round(2), 0.3)
+    new = Mean(schema=infer_schema(table)).fit_transform(table)
+    np.testing.assert_allclose(new.bill, new.n * new.price)
+    assert set(new.price) == {4.99, 9.99, 19.5}
