@@ -63,6 +63,8 @@ class Loaded:
 
     def overruled_like(self, earlier: "Loaded") -> "Loaded":
         """This reading of a file, with the user's changes to an earlier one's schema."""
+        if self.file.guesses.sheet != earlier.file.guesses.sheet:
+            return self
         inferred = earlier.file.schema
         return self.with_schema(carried_over(inferred, earlier.schema, onto=self.schema))
 

@@ -7,8 +7,9 @@ from typing import Any
 import streamlit as st
 
 from imputelab.dashboard.state.workspace import Workspace
-from imputelab.dashboard.widgets.text import note
+from imputelab.dashboard.widgets.text import note, refusal
 from imputelab.files import Guesses
+from imputers import InputError
 
 ENCODINGS = {
     "utf-8": "UTF-8",
@@ -28,26 +29,32 @@ ENCODINGS = {
 }
 SEPARATORS = {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar", " ": "Spaces"}
 DECIMALS = {".": "Point (1.5)", ",": "Comma (1,5)"}
+_REFUSAL = "format_refusal"
 
 
 def reread(space: Workspace, **changes: Any) -> None:
     space.load(replace(space.source, settings=replace(space.source.settings, **changes)))
 
 
-def turn_to_sheet(space: Workspace, sheet: str | None) -> None:
-    """Each sheet has its own settings, and comes back with them."""
-    file, settings = space.table.file, space.source.settings
-    by_sheet = st.session_state.setdefault(f"sheet_settings_{file.digest}", {})
-    leaving = settings.sheet or file.guesses.sheet
-    by_sheet[leaving] = replace(settings, sheet=leaving)
-    space.load(replace(space.source, settings=by_sheet.get(sheet) or settings.for_sheet(sheet)))
+def _turn_to_sheet(space: Workspace, sheet: str | None) -> None:
+    """Each sheet has its own settings and schema, and comes back with them."""
+    table = space.table
+    by_sheet = st.session_state.setdefault(f"sheet_settings_{table.file.digest}", {})
+    leaving, settings = table.file.guesses.sheet, table.source.settings
+    own_schema = replace(table.schema, marks=()) if table.is_overruled else None
+    by_sheet[leaving] = replace(settings, sheet=leaving), own_schema
+    settings, schema = by_sheet.get(sheet, (settings.for_sheet(sheet), None))
+    space.load(replace(space.source, settings=settings, schema=schema))
 
 
 def _set(space: Workspace, name: str, value: Any) -> None:
-    if name == "sheet":
-        turn_to_sheet(space, value)
-    else:
-        reread(space, **{name: None if value == "" else value})
+    try:
+        if name == "sheet":
+            _turn_to_sheet(space, value)
+        else:
+            reread(space, **{name: None if value == "" else value})
+    except InputError as cause:
+        st.session_state[_REFUSAL] = str(cause)
 
 
 def edit_format(space: Workspace) -> None:
@@ -55,6 +62,9 @@ def edit_format(space: Workspace) -> None:
     file, settings = space.table.file, space.source.settings
     same_file = space.source.upload is space.table.source.upload
     guesses = file.guesses if space.source is space.table.source else Guesses()
+
+    if cause := st.session_state.pop(_REFUSAL, None):
+        refusal(cause)
 
     def control(name: str, widget: Callable[..., Any], label: str, **looks: Any) -> None:
         given, key = getattr(settings, name), f"format_{name}"
