@@ -35,6 +35,7 @@ _STATISTICS: dict[str, Callable[[list[float]], float]] = {
 }
 _TAIL = 60
 _MOST_CHECKED = 20_000
+_FAR_BELOW = 100  # lines
 
 
 class NonRecords:
@@ -49,6 +50,7 @@ class NonRecords:
         self.amounts = [at for at, cell in body.typed.items() if cell is Cell.NUMBER]
         if header:
             self._repeated_headers(header)
+        self._strays(header)
         self._second_table()
         self._remarks()
         self._footer()
@@ -65,6 +67,19 @@ class NonRecords:
             if same.any():
                 same &= flags(pc.equal(column, name))
         self._set_aside("a repeated header", self.rows[same[self.rows]])
+
+    def _strays(self, header: Row | None) -> None:
+        """Lone cells below an empty row, which lie far from the table or beside its columns."""
+        grid, rows = self.grid, self.rows
+        while len(rows) > 1 and self.filled[rows[-1]] == 1 < self.filled[rows].max():
+            distance = grid.lines[rows[-1]] - grid.lines[rows[-2]]
+            at = next(at for at, cell in enumerate(grid.rows(rows[-1:])[0]) if cell)
+            is_used = flags(pc.not_equal(grid.columns[at], ""))[rows[:-1]].any()
+            is_beside = not (is_used or (header and header[at]))
+            if self.filled[rows[-1] - 1] or not (is_beside or distance > _FAR_BELOW):
+                break
+            rows = rows[:-1]
+        self._set_aside("stray cells", self.rows[len(rows) :])
 
     def _second_table(self) -> None:
         """After an empty row, different words over the numbers head another table, or a text."""

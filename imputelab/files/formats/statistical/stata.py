@@ -13,10 +13,11 @@ import numpy as np
 import pandas as pd
 
 from imputelab.files.fills import Fills
-from imputelab.files.formats.base import Format
+from imputelab.files.formats.base import Contents, Format
 from imputelab.files.formats.export import Export
 from imputelab.files.formats.statistical.creating import Rules, cut, labelled, written
 from imputelab.files.formats.statistical.reading import Reader
+from imputelab.files.settings import ReadSettings
 from imputelab.files.table import TableFile
 from imputers.errors import InputError
 
@@ -173,6 +174,12 @@ def _holds(kind: np.dtype, numbers: np.ndarray) -> bool:
     return kind.itemsize == 8 or bool(is_small and (kind.kind == "f" or (numbers % 1 == 0).all()))
 
 
+def _read(data: bytes, settings: ReadSettings) -> Contents:
+    if data.startswith(_TAGGED) and b"</stata_dta>" not in data[-100:]:
+        raise InputError("The Stata file is cut short; save or download it again.")
+    return _READER.read(data, settings)
+
+
 def _check(table: TableFile) -> None:
     data = table.origin.data
     if not (int(data[28:31]) <= 119 if data.startswith(_TAGGED) else data[0] >= 113):
@@ -232,7 +239,7 @@ STATA = Format(
     name="stata",
     suffixes=(".dta",),
     detect=_detect,
-    read=_READER.read,
+    read=_read,
     write_back=_write_back,
     create=_create,
     check=_check,

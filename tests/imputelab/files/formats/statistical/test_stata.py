@@ -6,6 +6,7 @@ import pyreadstat
 import pytest
 
 from imputelab.files import filled_bytes
+from imputers import InputError
 from tests.imputelab.files.formats.statistical.surveys import saved
 from tests.imputelab.files.helpers import read
 
@@ -77,3 +78,8 @@ def test_lettered_missing_values_are_gaps_and_those_left_keep_their_letter():
     after = pd.read_stata(io.BytesIO(result), convert_missing=True, convert_categoricals=False)
     assert list(map(str, after["x"])) == ["1.0", "2.5", ".b", "4.0", ".z", "."]
     assert str(after["y"][1]) == ".a"
+
+
+def test_a_file_that_lacks_its_end_is_refused():
+    with pytest.raises(InputError, match="cut short"):
+        read(dta(FRAME, 118, "<")[:-30])

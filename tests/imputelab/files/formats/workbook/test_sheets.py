@@ -183,10 +183,11 @@ def test_a_far_away_value_is_refused_and_a_far_away_format_is_not():
         read(ods(HEADER, empty, [1] * 100))
 
 
-@pytest.mark.parametrize("far", ["AB1048576", "BXX15000"])
-def test_a_stray_cell_costs_no_more_than_any_other(far):
+@pytest.mark.parametrize("value", ["oops", 1])
+@pytest.mark.parametrize("far", ["AB1048576", "BXX15000", "B900", "H12"])
+def test_a_stray_cell_is_no_record_and_costs_no_more_than_any_other(far, value):
     def edit(sheet):
-        sheet[far] = "oops"
+        sheet[far] = value
         sheet["C6"] = '=IF(B6,"n/a")'
         sheet.merge_cells("A4:A5")
 
@@ -194,11 +195,12 @@ def test_a_stray_cell_costs_no_more_than_any_other(far):
     table = read(workbook(edit=edit))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
+    assert list(table.frame) == HEADER
     assert peak < 20_000_000
     assert table.frame[["height", "income"]].equals(CLEAN[["height", "income"]])
     assert (table.frame["town"][3], table.kept["income"][4]) == ("Köln", True)
     sheet = opened(filled_bytes(table, table.frame.fillna(FILLS), mark=True)).active
-    assert [sheet[cell].value for cell in (far, "B3", "D1")] == ["oops", 1.8, "height_filled"]
+    assert [sheet[cell].value for cell in (far, "B3", "D1")] == [value, 1.8, "height_filled"]
 
 
 def test_an_empty_sheet_and_a_foreign_archive():
