@@ -9,12 +9,29 @@ MB = 1_000_000
 
 @dataclass(frozen=True)
 class Limits:
+    """How large a table may be. `LIMITS` is the one that holds; past it, a file is refused.
+
+    Parameters
+    ----------
+    bytes, unpacked_bytes : int
+        Of a file as it is stored, and of what a compressed one holds.
+    rows, columns, cells : int
+    sheet_cells : int
+        Of a workbook's sheet as it is loaded, with the empty cells between its values.
+
+    Examples
+    --------
+    >>> LIMITS.check_shape(10, 2_001)
+    Traceback (most recent call last):
+    imputers.errors.InputError: The table has more than the limit of 2,000 columns; split it.
+    """
+
     bytes: int = 500 * MB
-    unpacked_bytes: int = 1500 * MB  # of a file that is compressed
+    unpacked_bytes: int = 1500 * MB
     rows: int = 2_000_000
     columns: int = 2_000
     cells: int = 100_000_000
-    sheet_cells: int = 30_000_000  # empty ones among them take room too
+    sheet_cells: int = 30_000_000
 
     def check_bytes(self, size: int) -> None:
         if size > self.bytes:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import pandas as pd
 
-from imputelab.files.formats.grid import Kind, Rows
+from imputelab.files.formats.grid import CellType, Rows
 from imputelab.files.settings import Guesses, ReadSettings
 from imputelab.files.values.spelling import Spelling
 from imputers.table.cells import CellState
@@ -53,7 +53,7 @@ class Form:
 
     spelling: Spelling
     as_written: pd.Series  # by row, the text of cells for which the frame holds something else
-    kind: Kind = Kind.TEXT  # how a typed format stores most of its cells
+    kind: CellType = CellType.TEXT  # how a typed format stores most of its cells
 
 
 @dataclass(frozen=True, eq=False)

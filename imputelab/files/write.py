@@ -7,13 +7,13 @@ from typing import Any
 
 import pandas as pd
 
-from imputelab.files.fills import Fills
 from imputelab.files.formats.archives import packed, split_name, split_suffix
 from imputelab.files.formats.base import Format
-from imputelab.files.formats.conversion import converted
 from imputelab.files.formats.export import Export
 from imputelab.files.formats.registry import FORMATS, creator_of
-from imputelab.files.saving import Outputs, check_place
+from imputelab.files.output.conversion import converted
+from imputelab.files.output.fills import Fills
+from imputelab.files.output.saving import Outputs, check_place
 from imputelab.files.table import TableFile
 from imputers import progress
 

@@ -9,12 +9,12 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from imputelab.files.fills import Fills
 from imputelab.files.formats.base import Contents, Format
 from imputelab.files.formats.export import Export
-from imputelab.files.formats.grid import BLOCK_ROWS, PADDING, Grid, Kind, columns_of
+from imputelab.files.formats.grid import BLOCK_ROWS, PADDING, CellType, Grid, columns_of
 from imputelab.files.layout.finding import told_apart
 from imputelab.files.limits import LIMITS
+from imputelab.files.output.fills import Fills
 from imputelab.files.settings import ReadSettings
 from imputelab.files.table import TableFile
 from imputers import progress
@@ -95,7 +95,7 @@ def _read(data: bytes, settings: ReadSettings) -> Contents:
         "".join(f"{a.name}{''.join(a.labels)}" for a in file.attributes).encode()
     except UnicodeError:
         raise InputError(f"The file is not in {file.encoding}; name its encoding.") from None
-    number = np.broadcast_to(np.int8(Kind.NUMBER), len(numbers))
+    number = np.broadcast_to(np.int8(CellType.NUMBER), len(numbers))
     declared = {
         "nominal": ColumnSchema("", "category"),
         "date": ColumnSchema("", "time", reason="dates or times"),

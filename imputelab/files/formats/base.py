@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from imputelab.files.fills import Fills
 from imputelab.files.formats.export import Export
 from imputelab.files.formats.grid import Grid
+from imputelab.files.output.fills import Fills
 from imputelab.files.settings import Guesses, ReadSettings
 from imputelab.files.table import TableFile
 from imputers.table.schema import ColumnSchema

@@ -25,7 +25,7 @@ BLOCK_ROWS = 2_000
 PADDING = " \t\r\n\0\x1a\xa0\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
 
 
-class Kind(IntEnum):
+class CellType(IntEnum):
     """What a typed format says that a cell is."""
 
     TEXT = 0
@@ -85,17 +85,17 @@ def stacked(blocks: Iterable[Sequence[pa.Array]]) -> list[pa.Array]:
     return [pa.concat_arrays(chunks.pop(0)) for _ in range(len(chunks))]
 
 
-def typed_value(text: str, kind: Kind) -> object:
+def typed_value(text: str, kind: CellType) -> object:
     """The value that a cell of this kind would show as this text, or else the text.
 
-    >>> typed_value("4", Kind.NUMBER), typed_value("007", Kind.NUMBER)
+    >>> typed_value("4", CellType.NUMBER), typed_value("007", CellType.NUMBER)
     (4, '007')
     """
-    if kind is Kind.NUMBER and re.fullmatch(_STORABLE, text):
+    if kind is CellType.NUMBER and re.fullmatch(_STORABLE, text):
         return int(text) if text.lstrip("-").isdigit() else float(text)
-    if kind is Kind.TRUTH and text.lower() in ("true", "false"):
+    if kind is CellType.TRUTH and text.lower() in ("true", "false"):
         return text.lower() == "true"
-    if kind is Kind.TIME:
+    if kind is CellType.TIME:
         for time in (dt.date, dt.datetime, dt.time):
             with suppress(ValueError):
                 if str(value := time.fromisoformat(text)) == text:

@@ -16,11 +16,11 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from pyarrow import types
 
-from imputelab.files.fills import Fills
 from imputelab.files.formats.base import Contents, Format
 from imputelab.files.formats.export import Export
-from imputelab.files.formats.grid import TEXT, Grid, Kind, matches, trimmed
+from imputelab.files.formats.grid import TEXT, CellType, Grid, matches, trimmed
 from imputelab.files.limits import LIMITS
+from imputelab.files.output.fills import Fills
 from imputelab.files.settings import ReadSettings
 from imputelab.files.table import TableFile
 from imputelab.files.values.spelling import Spelling
@@ -47,12 +47,12 @@ def _read(data: bytes, settings: ReadSettings) -> Contents:
     kinds, declared = {}, {}
     for place, field in enumerate(table.schema):
         kind = _kind(field.type)
-        kinds[place] = np.broadcast_to(np.int8(kind or Kind.TEXT), len(table))
-        if field.name in index and kind is not Kind.TIME:
+        kinds[place] = np.broadcast_to(np.int8(kind or CellType.TEXT), len(table))
+        if field.name in index and kind is not CellType.TIME:
             declared[place] = ColumnSchema(field.name, "identifier", reason="the index")
         elif kind is None:
             declared[place] = ColumnSchema(field.name, "text", reason="neither numbers nor labels")
-        elif kind is Kind.TIME:
+        elif kind is CellType.TIME:
             declared[place] = ColumnSchema(field.name, "time", reason="dates or times")
         elif types.is_dictionary(field.type):
             declared[place] = ColumnSchema(field.name, "category")
@@ -183,19 +183,19 @@ def _file(table: pa.Table, **options: Any) -> bytes:
     return output.getvalue()
 
 
-def _kind(stored: pa.DataType) -> Kind | None:
+def _kind(stored: pa.DataType) -> CellType | None:
     if types.is_dictionary(stored):
         return _kind(stored.value_type)
     if types.is_integer(stored) or types.is_floating(stored) or types.is_decimal(stored):
-        return Kind.NUMBER
+        return CellType.NUMBER
     if types.is_temporal(stored):
-        return Kind.TIME
+        return CellType.TIME
     if types.is_boolean(stored):
-        return Kind.TRUTH
+        return CellType.TRUTH
     is_text = (
         types.is_string(stored) or types.is_large_string(stored) or types.is_string_view(stored)
     )
-    return Kind.TEXT if is_text or types.is_null(stored) else None
+    return CellType.TEXT if is_text or types.is_null(stored) else None
 
 
 def _texts(column: pa.ChunkedArray) -> pa.Array:
@@ -253,7 +253,7 @@ def _merged(column: pa.Array, fills: Fills, index: int, spelling: Spelling) -> p
 def _in_type(values: pd.Series, own: pa.DataType, spelling: Spelling) -> pa.Array:
     if values.dtype.kind not in "fiu":
         return pa.array(values.astype("str"), TEXT).cast(own)
-    if _kind(own) is Kind.TEXT:
+    if _kind(own) is CellType.TEXT:
         return pa.array([spelling.spell(value) for value in values], own)
     if types.is_decimal(own):
         # Through the digits that are shown: the float nearest 3.71 is 3.709999999999999964.

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from imputelab.files.formats.grid import Flags, Floats, Kind
+from imputelab.files.formats.grid import CellType, Flags, Floats
 from imputelab.files.notes import Note, Topic
 from imputelab.files.table import Form
 from imputelab.files.values import codes
@@ -143,7 +143,7 @@ class ColumnReader:
         if numbers is not None and not spelled_as_codes(column, ~gap & column.is_number):
             return infer_kind(numbers.rename(request.heading))
         seen = column.counts[~gap]
-        if seen[column.kinds[~gap] == Kind.TIME].sum() >= 0.8 * seen.sum() > 0:
+        if seen[column.kinds[~gap] == CellType.TIME].sum() >= 0.8 * seen.sum() > 0:
             return ColumnSchema(request.name, "time", reason=DATES)
         labels = column.as_text(gap) if len(seen) > _MOST_MERGED else self._labels(gap)[0]
         found = infer_kind(labels.astype("str").rename(request.heading))
@@ -227,7 +227,9 @@ class ColumnReader:
         as_written = text_series(column.texts.take(column.codes[rows])).set_axis(rows)
         numbers = np.flatnonzero(~gap & ~rewritten & numeric)
         sample = column.texts.take(numbers[:: len(numbers) // _SPELLING_SAMPLE + 1])
-        kind = Kind(int(np.bincount(column.kinds[~gap], column.counts[~gap], minlength=1).argmax()))
+        kind = CellType(
+            int(np.bincount(column.kinds[~gap], column.counts[~gap], minlength=1).argmax())
+        )
         if numeric and (doubtful := column.numbers.doubtful):
             self.notes.append(self._example(Topic.DECIMAL_MARK, column.named_by([doubtful])))
         return Form(Spelling.learn(sample.to_pylist(), column.numbers.decimal), as_written, kind)

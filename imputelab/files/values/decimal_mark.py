@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from imputelab.files.formats.grid import Grid, Kind
+from imputelab.files.formats.grid import CellType, Grid
 from imputelab.files.layout.finding import Layout
 from imputelab.files.values.labels import are_choices
 from imputelab.files.values.numbers import decimal_shown
@@ -15,7 +15,7 @@ def guess_decimal(grid: Grid, layout: Layout, separator: str | None) -> tuple[st
     rows = layout.records[:: len(layout.records) // _SAMPLE_ROWS + 1]
     samples = [
         grid.columns[at]
-        .take(rows[grid.kinds[at][rows] == Kind.TEXT] if at in grid.kinds else rows)
+        .take(rows[grid.kinds[at][rows] == CellType.TEXT] if at in grid.kinds else rows)
         .to_pylist()
         for at in layout.places
     ]

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from imputelab.files.formats.grid import TEXT, Flags, Kind, among, flags, matches
+from imputelab.files.formats.grid import TEXT, CellType, Flags, among, flags, matches
 from imputelab.files.values.annotations import read_annotations
 from imputelab.files.values.numbers import read_numbers
 
@@ -33,7 +33,9 @@ class ColumnTexts:
         self.locked_rows = np.zeros(len(cells), dtype=np.bool_) if locked is None else locked
         if kinds is not None:
             self.kinds[self.codes] = kinds
-        self.numbers = read_numbers(self.texts, self.kinds == Kind.NUMBER, decimal, insist=insist)
+        self.numbers = read_numbers(
+            self.texts, self.kinds == CellType.NUMBER, decimal, insist=insist
+        )
         self.annotations = read_annotations(self.texts, self.numbers)
         flagged = self.annotations.flagged
         self.values = np.where(flagged, self.annotations.values, self.numbers.values)

@@ -18,7 +18,7 @@ _NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal", "boolean", 
 
 
 @dataclass(frozen=True)
-class Rules:
+class ProgramLimits:
     """What a program allows. Lengths are in bytes."""
 
     program: str
@@ -28,7 +28,8 @@ class Rules:
 
     def names(self, wanted: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
         """
-        >>> Rules("Stata", 8, 80, "if|in").names(["2nd try", "in", "weight_kg", "weight_kgs"])
+        >>> allowed = ProgramLimits("Stata", 8, 80, "if|in")
+        >>> allowed.names(["2nd try", "in", "weight_kg", "weight_kgs"])
         ['v2nd_try', 'vin', 'weight_k', 'weight_2']
         """
         used, names = {name.casefold() for name in taken}, []
@@ -46,18 +47,18 @@ class Rules:
 
 
 @dataclass
-class Labelled:
+class LabelledTable:
     frame: pd.DataFrame
     column_labels: dict[str, str] = field(default_factory=dict)
     value_labels: dict[str, dict[int, str]] = field(default_factory=dict)
     measures: dict[str, str] = field(default_factory=dict)
 
 
-def labelled(export: Export, rules: Rules, taken: Iterable[str] = ()) -> Labelled:
+def labelled(export: Export, limits: ProgramLimits, taken: Iterable[str] = ()) -> LabelledTable:
     """A name that had to change is kept as the variable's label, unless it has another."""
     headings = list(export.frame.columns)
-    result, columns = Labelled(pd.DataFrame()), {}
-    for place, name in enumerate(rules.names(headings, taken)):
+    result, columns = LabelledTable(pd.DataFrame()), {}
+    for place, name in enumerate(limits.names(headings, taken)):
         column, labels = export.frame.iloc[:, place], export.labels(place)
         description = export.about[place].description if place in export.about else ""
         if description := description or (headings[place] if name != headings[place] else ""):
@@ -66,7 +67,7 @@ def labelled(export: Export, rules: Rules, taken: Iterable[str] = ()) -> Labelle
             result.measures[name] = "ordinal" if export.is_ordered(place) else "nominal"
         source = export.codes.get(place, {})
         is_text = source or any(isinstance(label, str) for label in labels or ())
-        if labels and is_text and all(len(str(x).encode()) <= rules.label_length for x in labels):
+        if labels and is_text and all(len(str(x).encode()) <= limits.label_length for x in labels):
             codes = _codes(list(map(str, labels)), source)
             result.value_labels[name] = {code: label for label, code in codes.items()}
             columns[name] = column.astype("str").map(codes).astype("Int32")
@@ -76,7 +77,7 @@ def labelled(export: Export, rules: Rules, taken: Iterable[str] = ()) -> Labelle
     return result
 
 
-def written(function: str, rules: Rules, frame: pd.DataFrame, **options: Any) -> bytes:
+def written(function: str, limits: ProgramLimits, frame: pd.DataFrame, **options: Any) -> bytes:
     import pyreadstat
 
     with TemporaryDirectory() as folder:  # it writes only to a path
@@ -87,7 +88,7 @@ def written(function: str, rules: Rules, frame: pd.DataFrame, **options: Any) ->
             if re.search("Unable to write|Could not open", str(error)):
                 raise OSError("there is no room in the folder for temporary files") from None
             raise InputError(
-                f"{rules.program} cannot hold this table ({error}); write .csv or .parquet."
+                f"{limits.program} cannot hold this table ({error}); write .csv or .parquet."
             ) from None
         return path.read_bytes()
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from imputelab.files.formats.base import Contents
 from imputelab.files.formats.grid import Grid
-from imputelab.files.formats.statistical.variables import Variable
+from imputelab.files.formats.statistical.variables import StoredVariable
 from imputelab.files.limits import LIMITS
 from imputelab.files.settings import ReadSettings
 from imputelab.files.table import TableFile
@@ -18,10 +18,10 @@ from imputers.errors import InputError
 
 
 @dataclass(frozen=True)
-class Stored:
+class StoredTable:
     frame: pd.DataFrame  # codes and numbers as they are in the file
     about: Any  # pyreadstat's metadata
-    variables: list[Variable]
+    variables: list[StoredVariable]
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Reader:
     program: str
     function: str  # pyreadstat's
 
-    def load(self, data: bytes, settings: ReadSettings) -> Stored:
+    def load(self, data: bytes, settings: ReadSettings) -> StoredTable:
         head = self._call(data, settings, metadataonly=True)[1]
         LIMITS.check_shape(head.number_rows or 0, head.number_columns)
         # Not every file states its length.
@@ -39,7 +39,7 @@ class Reader:
         if frame.empty:
             raise InputError("The table has no rows; choose a file that holds records.")
         variables = [
-            Variable(
+            StoredVariable(
                 name=name,
                 program=self.program,
                 stored=column,
@@ -53,7 +53,7 @@ class Reader:
             )
             for name, column in zip(about.column_names, (c for _, c in frame.items()), strict=True)
         ]
-        return Stored(frame, about, variables)
+        return StoredTable(frame, about, variables)
 
     def read(self, data: bytes, settings: ReadSettings) -> Contents:
         stored = self.load(data, settings)

@@ -4,18 +4,18 @@ import struct
 
 import pandas as pd
 
-from imputelab.files.fills import Fills
 from imputelab.files.formats.base import Contents, Format
 from imputelab.files.formats.export import Export
-from imputelab.files.formats.statistical.creating import Rules, labelled, written
+from imputelab.files.formats.statistical.creating import ProgramLimits, labelled, written
 from imputelab.files.formats.statistical.reading import Reader
 from imputelab.files.limits import LIMITS
+from imputelab.files.output.fills import Fills
 from imputelab.files.settings import ReadSettings
 from imputelab.files.table import TableFile
 from imputers.errors import InputError
 
 _READER = Reader("SPSS", "read_sav")
-_RULES = Rules("SPSS", 64, 120, "(?i:ALL|AND|BY|EQ|GE|GT|LE|LT|NE|NOT|OR|TO|WITH)")
+_ALLOWED = ProgramLimits("SPSS", 64, 120, "(?i:ALL|AND|BY|EQ|GE|GT|LE|LT|NE|NOT|OR|TO|WITH)")
 _WEIGHT_AT, _HEADER_BYTES = 76, 176
 
 
@@ -41,10 +41,10 @@ def _write_back(table: TableFile, fills: Fills) -> bytes:
         if variable.storage == "string":
             column, formats[variable.name] = _at_its_width(column, variable.display)
         frame.isetitem(index, column)
-    added = labelled(Export(fills.added), _RULES, taken=frame.columns)
+    added = labelled(Export(fills.added), _ALLOWED, taken=frame.columns)
     data = written(
         "write_sav",
-        _RULES,
+        _ALLOWED,
         pd.concat([frame, added.frame], axis="columns"),
         file_label=about.file_label or "",
         note=about.notes or None,
@@ -60,10 +60,10 @@ def _write_back(table: TableFile, fills: Fills) -> bytes:
 
 
 def _create(export: Export, suffix: str) -> bytes:
-    new = labelled(export, _RULES)
+    new = labelled(export, _ALLOWED)
     return written(
         "write_sav",
-        _RULES,
+        _ALLOWED,
         new.frame,
         column_labels=new.column_labels,
         variable_value_labels=new.value_labels,

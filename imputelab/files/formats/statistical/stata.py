@@ -12,17 +12,19 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from imputelab.files.fills import Fills
 from imputelab.files.formats.base import Contents, Format
 from imputelab.files.formats.export import Export
-from imputelab.files.formats.statistical.creating import Rules, cut, labelled, written
+from imputelab.files.formats.statistical.creating import ProgramLimits, cut, labelled, written
 from imputelab.files.formats.statistical.reading import Reader
+from imputelab.files.output.fills import Fills
 from imputelab.files.settings import ReadSettings
 from imputelab.files.table import TableFile
 from imputers.errors import InputError
 
 _READER = Reader("Stata", "read_dta")
-_RULES = Rules("Stata", 32, 32_000, r"byte|double|float|if|in|int|long|str\d+|strL|using|with")
+_ALLOWED = ProgramLimits(
+    "Stata", 32, 32_000, r"byte|double|float|if|in|int|long|str\d+|strL|using|with"
+)
 _TAGGED = b"<stata_dta>"
 _LISTS = (b"varnames", b"formats", b"value_label_names", b"variable_labels")
 # For each type of number: its code from release 117, its code before, and its largest value.
@@ -205,7 +207,7 @@ def _write_back(table: TableFile, fills: Fills) -> bytes:
     )
     if file.release < 118:
         further = further.rename(columns=lambda name: re.sub(r"[^\0-~]", "_", name))
-    added = labelled(Export(further), _RULES, taken=stored.frame.columns)
+    added = labelled(Export(further), _ALLOWED, taken=stored.frame.columns)
     for name, column in added.frame.items():
         file.add(str(name), added.column_labels.get(str(name), ""), column, encoding)
     return file.to_bytes()
@@ -220,10 +222,10 @@ def _as_short_texts(texts: pd.Series, encoding: str) -> np.ndarray:
 
 
 def _create(export: Export, suffix: str) -> bytes:
-    new = labelled(export, _RULES)
+    new = labelled(export, _ALLOWED)
     return written(
         "write_dta",
-        _RULES,
+        _ALLOWED,
         new.frame,
         version=14,
         column_labels={name: label[:80] for name, label in new.column_labels.items()},

@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from imputelab.files.formats.grid import PADDING, TEXT, Floats, Kind, trimmed
+from imputelab.files.formats.grid import PADDING, TEXT, CellType, Floats, trimmed
 from imputelab.files.formats.statistical.times import time_texts
 from imputelab.files.values.spelling import Spelling
 from imputers.errors import InputError
@@ -31,7 +31,7 @@ _LABELLED_SHARE = 2 / 3
 
 
 @dataclass(frozen=True)
-class Variable:
+class StoredVariable:
     name: str
     program: str
     stored: pd.Series  # among numbers, a letter is one of Stata's or SAS's kinds of missing
@@ -94,13 +94,13 @@ class Variable:
         return {self.shown[c]: c for c in sorted(c for c in codes if not self._is_letter(c))}
 
     @property
-    def kind(self) -> Kind:
+    def kind(self) -> CellType:
         if self.storage == "string" or self.is_category:
-            return Kind.TEXT
-        return Kind.NUMBER if self._times is None else Kind.TIME
+            return CellType.TEXT
+        return CellType.NUMBER if self._times is None else CellType.TIME
 
     def declared(self) -> ColumnSchema | None:
-        if self.kind is Kind.TIME:
+        if self.kind is CellType.TIME:
             return ColumnSchema(self.name, "time", reason="dates or times")
         if self.is_category and self.ordinal:
             return ColumnSchema(self.name, "ordered", order=tuple(self.codes))

@@ -11,12 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pandas.api import types
 
-from imputelab.files.fills import Fills
 from imputelab.files.formats.export import neutralised
 from imputelab.files.formats.grid import TEXT, Rows, joined
 from imputelab.files.formats.text.dialect import SPACES, quoted, raw_fields
 from imputelab.files.formats.text.fields import Fields
 from imputelab.files.formats.text.lines import Lines
+from imputelab.files.output.fills import Fills
 from imputelab.files.table import TableFile
 from imputelab.files.threads import mapped_ahead
 from imputelab.files.values.spelling import Spelling

@@ -24,7 +24,7 @@ _TEXT_OR_REFERENCE = re.compile(
 )
 
 
-class Formulas:
+class FormulaKeeper:
     """A filled-down formula is stored once, in its first cell. The others only point there."""
 
     def __init__(self) -> None:

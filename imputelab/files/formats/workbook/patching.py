@@ -4,7 +4,6 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator
 
-from imputelab.files.fills import Fills
 from imputelab.files.formats.workbook.added_columns import AddedColumns
 from imputelab.files.formats.workbook.creating import values_as_xlsx
 from imputelab.files.formats.workbook.markup import appended, element, prefixed, with_attributes
@@ -12,6 +11,7 @@ from imputelab.files.formats.workbook.package import TYPES_PART, Package, links_
 from imputelab.files.formats.workbook.sheet_patching import SheetWriter
 from imputelab.files.formats.workbook.sheets import refusing_damage
 from imputelab.files.formats.workbook.styles import Styles
+from imputelab.files.output.fills import Fills
 from imputelab.files.table import TableFile
 from imputers import progress
 

@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from imputelab.files.fills import Fills
-from imputelab.files.formats.grid import Kind, typed_value
+from imputelab.files.formats.grid import CellType, typed_value
 from imputelab.files.formats.workbook.added_columns import AddedColumns
-from imputelab.files.formats.workbook.formulas import Formulas
+from imputelab.files.formats.workbook.formulas import FormulaKeeper
 from imputelab.files.formats.workbook.markup import (
     ARRAY,
     CELL,
@@ -25,6 +24,7 @@ from imputelab.files.formats.workbook.markup import (
     with_attributes,
 )
 from imputelab.files.formats.workbook.styles import Styles
+from imputelab.files.output.fills import Fills
 from imputelab.files.table import TableFile
 
 _LETTERS = re.compile(rb"""\sr=["']([A-Z]+)""")
@@ -36,7 +36,7 @@ class SheetWriter:
         self, table: TableFile, fills: Fills, styles: Styles, added: AddedColumns | None
     ) -> None:
         self.table, self.origin, self.fills = table, table.origin, fills
-        self.styles, self.added, self.formulas = styles, added, Formulas()
+        self.styles, self.added, self.formulas = styles, added, FormulaKeeper()
         self.values = {index: iter(self._values(index)) for index in fills.columns}
         self.added_rows = fills.added.itertuples(index=False, name=None)
         self.models: dict[int, bytes] = {}
@@ -96,10 +96,12 @@ class SheetWriter:
         """A column's fills, stored as its other cells are: as numbers, truths or text."""
         form, values = self.origin.forms[index], self.fills.column(index)
         if values.dtype.kind not in "fiu":
-            kind = Kind.TEXT if form.kind is Kind.TIME else form.kind
+            kind = CellType.TEXT if form.kind is CellType.TIME else form.kind
             return [typed_value(str(value), kind) for value in values]
         return (
-            values.tolist() if form.kind is Kind.NUMBER else list(map(form.spelling.spell, values))
+            values.tolist()
+            if form.kind is CellType.NUMBER
+            else list(map(form.spelling.spell, values))
         )
 
 

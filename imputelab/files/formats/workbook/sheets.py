@@ -26,20 +26,20 @@ from python_calamine import (
 )
 
 from imputelab.files.formats.base import Contents
-from imputelab.files.formats.grid import BLOCK_ROWS, Flags, Grid, Kind, Rows, blank, columns_of
+from imputelab.files.formats.grid import BLOCK_ROWS, CellType, Flags, Grid, Rows, blank, columns_of
 from imputelab.files.formats.workbook.markup import Span
 from imputelab.files.formats.workbook.package import TYPES_PART, Package
-from imputelab.files.formats.workbook.survey import Survey, compacted, survey_ods, survey_xlsx
+from imputelab.files.formats.workbook.survey import SheetFacts, compacted, survey_ods, survey_xlsx
 from imputelab.files.limits import LIMITS
 from imputelab.files.settings import Guesses, ReadSettings, listed
 from imputers import progress
 from imputers.errors import InputError
 
 _KINDS = {
-    **dict.fromkeys((str, CellError), Kind.TEXT),
-    **dict.fromkeys((int, float), Kind.NUMBER),
-    **dict.fromkeys((dt.date, dt.datetime, dt.time, dt.timedelta), Kind.TIME),
-    bool: Kind.TRUTH,
+    **dict.fromkeys((str, CellError), CellType.TEXT),
+    **dict.fromkeys((int, float), CellType.NUMBER),
+    **dict.fromkeys((dt.date, dt.datetime, dt.time, dt.timedelta), CellType.TIME),
+    bool: CellType.TRUTH,
 }
 _DAMAGE = (
     CalamineError,
@@ -116,7 +116,7 @@ def rows_of(sheet: CalamineSheet) -> Iterator[list[Any]]:
 @dataclass(frozen=True)
 class _Sheet:
     values: CalamineSheet
-    survey: Survey
+    survey: SheetFacts
     rows: Rows  # where each row and each column of `values` stands in the file
     columns: Rows
 
@@ -175,14 +175,14 @@ class _Book:
         values = self.book.get_sheet_by_name(name, load_merged_cells=survey is None)
         LIMITS.check_sheet(name, values.height, values.width)
         if survey is None:
-            survey = Survey(
+            survey = SheetFacts(
                 merged=[Span(*first, *last) for first, last in values.merged_cell_ranges]
             )
         return _placed(values, survey)
 
 
 def _placed(
-    values: CalamineSheet, survey: Survey, shape: tuple[Rows, Rows] | None = None
+    values: CalamineSheet, survey: SheetFacts, shape: tuple[Rows, Rows] | None = None
 ) -> _Sheet:
     height, width = (values.end[0] + 1, values.end[1] + 1) if values.end else (0, 0)
     rows, columns = shape or (np.arange(height), np.arange(width))

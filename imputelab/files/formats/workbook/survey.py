@@ -32,7 +32,7 @@ _SMALL_SHEET = 200_000
 
 
 @dataclass
-class Survey:
+class SheetFacts:
     """Rows and columns count from 0."""
 
     occupied: dict[int, Rows] = field(default_factory=dict)  # by column, the rows with content
@@ -53,8 +53,8 @@ class Survey:
         return (rows, columns) if whole > max(_SMALL_SHEET, 2 * len(rows) * len(columns)) else None
 
 
-def survey_xlsx(package: Package, part: str) -> Survey:
-    survey = Survey()
+def survey_xlsx(package: Package, part: str) -> SheetFacts:
+    survey = SheetFacts()
     occupied: dict[int, list[Rows]] = defaultdict(list)
     formulas: dict[int, list[Rows]] = defaultdict(list)
     for piece in package.pieces(part):
@@ -81,7 +81,7 @@ def _collect(cells: list[tuple[bytes, ...]], by_column: dict[int, list[Rows]]) -
         by_column[column_number(letters)].append(np.array(numbers) - 1)
 
 
-def _survey_around_the_rows(piece: bytes, survey: Survey) -> None:
+def _survey_around_the_rows(piece: bytes, survey: SheetFacts) -> None:
     survey.merged += [Span.of(attribute(tag, b"ref")) for tag in _MERGE.findall(piece)]
     for _, tag, _ in element(b"col").findall(piece):
         if attribute(tag, b"hidden") in (b"1", b"true") or attribute(tag, b"width") == b"0":
@@ -112,7 +112,7 @@ def compacted(pieces: Iterable[bytes], rows: Rows, columns: Rows) -> Iterator[by
         yield ROW.sub(moved_row, element(b"dimension").sub(b"", piece))
 
 
-def survey_ods(package: Package) -> dict[str, Survey]:
+def survey_ods(package: Package) -> dict[str, SheetFacts]:
     """The merged cells of every sheet of an OpenDocument file, which is only ever loaded whole."""
     walker = _OdsWalker()
     parser = expat.ParserCreate()
@@ -126,14 +126,14 @@ def survey_ods(package: Package) -> dict[str, Survey]:
 
 class _OdsWalker:
     def __init__(self) -> None:
-        self.surveys: dict[str, Survey] = {}
+        self.surveys: dict[str, SheetFacts] = {}
         self.name = ""
         self.row = self.rows = self.column = self.columns = 0
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
         if tag == "table:table":
             self.name, self.rows, self.columns = attributes.get("table:name", ""), 0, 0
-            self.surveys[self.name] = Survey()
+            self.surveys[self.name] = SheetFacts()
         elif tag == "table:table-row":
             self.row, self.column = self.rows, 0
             self.rows += int(attributes.get("table:number-rows-repeated", 1))

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from imputelab.files.fills import Fills
 from imputelab.files.formats.base import Format
 from imputelab.files.formats.export import Export
-from imputelab.files.formats.grid import Kind, typed_value
+from imputelab.files.formats.grid import CellType, typed_value
+from imputelab.files.output.fills import Fills
 from imputelab.files.table import Form, TableFile
 
 
@@ -54,7 +54,7 @@ def _typed(column: pd.Series, form: Form) -> pd.Series:
     swap = str.maketrans(",.", ".,") if form.spelling.decimal == "," and not form.kind else {}
     values = {}
     for text in column.dropna().unique():
-        values[text] = typed_value(text.translate(swap), form.kind or Kind.NUMBER)
-        if form.kind is Kind.TEXT and isinstance(values[text], str):
+        values[text] = typed_value(text.translate(swap), form.kind or CellType.NUMBER)
+        if form.kind is CellType.TEXT and isinstance(values[text], str):
             return column
     return pd.Series([values.get(text) for text in column], dtype=object)

@@ -10,11 +10,11 @@ from imputelab.files import (
     Outputs,
     check_destination,
     read_table,
-    saving,
     write_filled,
     write_whole,
 )
-from imputelab.files.replacing import replace_all
+from imputelab.files.output import saving
+from imputelab.files.output.replacing import replace_all
 from imputers import InputError
 
 
@@ -52,7 +52,7 @@ def test_a_killed_run_leaves_nothing(tmp_path):
         "os.fsync = lambda file: os.kill(os.getpid(), 9); write_whole(sys.argv[1], b'data')"
     )
     command = [sys.executable, "-c", script, tmp_path / "out.csv"]
-    run = subprocess.run(command, cwd=Path(__file__).parents[3], check=False)
+    run = subprocess.run(command, cwd=Path(__file__).parents[4], check=False)
     assert (run.returncode, list(tmp_path.iterdir())) == (-9, [])
 
 
@@ -136,7 +136,7 @@ with Outputs(*sys.argv[2:]) as outputs:
 @pytest.mark.parametrize(("stage", "left"), [("writing", ["old"] * 2), ("moving", ["new"] * 3)])
 def test_a_killed_run_leaves_one_whole_set(draws, tmp_path, stage, left):
     command = [sys.executable, "-c", KILLED, stage, *draws]
-    run = subprocess.run(command, cwd=Path(__file__).parents[3], start_new_session=True)
+    run = subprocess.run(command, cwd=Path(__file__).parents[4], start_new_session=True)
     for _ in range(200):
         if stage == "moving" and not (draws[2].exists() and len(list(tmp_path.iterdir())) == 3):
             time.sleep(0.05)

@@ -1,0 +1,1 @@
+"""What goes into a filled file, and how files get safely onto the disk."""
