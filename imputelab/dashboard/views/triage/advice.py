@@ -10,7 +10,7 @@ import streamlit as st
 from evaluation.advice import Downstream, Triage
 from evaluation.advice.purpose import Purpose
 from imputelab.charts import triage as charts
-from imputelab.dashboard.frame import PAGES, link_to
+from imputelab.dashboard.frame import link_to
 from imputelab.dashboard.jobs.job import publish
 from imputelab.dashboard.jobs.running import Task, at_once
 from imputelab.dashboard.state.workspace import Workspace
@@ -47,6 +47,8 @@ def choose_task(space: Workspace) -> Task[Triaged]:
             outcome = controls.select(
                 space, "outcome", "Column to predict", columns, last, help=about, width=260
             )
+        if purpose == "estimate":
+            link_to("Analyse", "Estimate it on the Analyse page")
     return Task(
         "triage",
         (purpose, outcome, table.source.name),
@@ -75,11 +77,7 @@ def offer_downloads(space: Workspace, triaged: Triaged) -> Recipe:
     with st.container(horizontal=True, vertical_alignment="center"):
         buttons = st.container(horizontal=True, vertical_alignment="center", width="content")
         recipe = triaged.recipe(filled_name(triaged.file))
-        if not triaged.offers_file:
-            if "Analyse" in PAGES:
-                with buttons:
-                    link_to("Analyse", "Next: estimate the effect on Analyse")
-        elif triaged.verdict.columns["gaps"].any():
+        if triaged.offers_file and triaged.verdict.columns["gaps"].any():
             with st.popover("Format", icon=":material/tune:"):
                 form = choose_form(space)
             recipe = triaged.recipe(filled_name(triaged.file, form.suffix), form.mark)
