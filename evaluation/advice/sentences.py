@@ -42,9 +42,12 @@ def headline(standings: pd.DataFrame, columns: pd.DataFrame, method: str, scored
         few = "The table has too few values to test any method, so use the plain mean or mode."
         return few if gaps else nothing
     label, skill, lower = standings.loc[method, ["label", "skill", "lower"]]
+    label = "the mean or mode" if method == MEAN else label
     if not gaps:
         return f"{nothing} For random gaps, use {label}."
-    if method == MEAN:
+    if method == MEAN and lower > 0:
+        label += ", with the rules between columns"
+    elif method == MEAN:
         if (standings["lower"].drop(MEAN) > max(skill, 0)).any():
             return "Use the plain mean or mode: no method's error is more than slightly lower."
         return "Use the plain mean or mode: no method filled these gaps clearly better."
@@ -53,7 +56,7 @@ def headline(standings: pd.DataFrame, columns: pd.DataFrame, method: str, scored
     if not (skill > 0 and scored):
         return f"Use {label}, though the tests cannot tell it from the plain mean or mode."
     where = f"the {count(gaps, 'gap')}" if scored >= gaps else f"{scored:,} of the {gaps:,} gaps"
-    gain = f"on {where}, expect {gain_text(skill)} squared error than with the mean or mode"
+    gain = f"on {where}, expect {gain_text(skill)} squared error than with the plain mean or mode"
     if lower > 0:
         return f"Use {label}: {gain}."
     return f"Use {label}, on thin evidence: {gain}, but there may be no gain."

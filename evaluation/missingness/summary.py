@@ -99,7 +99,9 @@ class Missingness:
     def _on_gaps(self) -> str:
         total, hidden = int(self.gaps.sum()), int(self.hidden.sum())
         if not total:
-            return "The table has no gaps." if self.left_by_reason else "No cell is missing."
+            return (
+                "The table has no gaps to fill." if self.left_by_reason else "No cell is missing."
+            )
         cells, most = self.n_rows * len(self.names), self.shares.max()
         emptiest = [quoted(self.names[index]) for index in np.flatnonzero(self.shares == most)]
         return (

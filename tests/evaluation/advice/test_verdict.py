@@ -273,3 +273,11 @@ def test_the_outcome_helps_to_fill_unless_it_is_to_be_predicted(purpose, used):
     verdict = triage(with_gaps(related()), purpose=purpose, outcome="weight", methods=[])
     assert (verdict.schema["weight"].used, verdict.downstream is None) == (used, used)
     assert "ignored" not in verdict.columns.loc["weight", "advice"]
+
+
+def test_what_the_rules_gain_shows_in_the_headline_even_of_the_mean():
+    parts = pd.DataFrame(np.random.default_rng(0).integers(100, size=(300, 2)), columns=["a", "b"])
+    table = parts.assign(total=parts.sum(axis=1).mask(parts.index % 10 == 0))
+    verdict = triage(table, methods=[])
+    assert "with the rules between columns: on the 30 gaps, expect 100% less" in verdict.headline
+    assert (verdict.account.filled, verdict.account.computed) == (0, 30)

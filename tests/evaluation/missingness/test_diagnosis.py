@@ -88,7 +88,9 @@ def diagnosis_of(name):
 def test_cells_below_a_limit_are_no_gaps():
     diagnosis = diagnosis_of("below_limit.csv")
     assert diagnosis.verdict == "no gaps"
-    assert diagnosis.in_brief == "The table has no gaps. 53 cells stay as they are (below a limit)."
+    assert diagnosis.in_brief.endswith(
+        "no gaps to fill. 53 cells stay as they are (below a limit)."
+    )
 
 
 @pytest.mark.parametrize(
