@@ -127,7 +127,7 @@ def diagnose(
     cells, ordering = with_hidden(schema.cells(frame), hidden), Ordering.of(frame, schema)
     with progress.span(0.0, 0.5):
         summary, layout = count_cells(cells, schema, hidden), GapLayout.of(cells, ordering)
-    together = _together(cells)
+    together, in_runs = _together(cells), bool((run_inflation(cells, ordering) > 1).any())
     most = min(MOST_ROWS, MOST_CELLS // max(frame.shape[1], 1))
     if len(frame) > most:
         rows = np.sort(np.random.default_rng(seed).choice(len(frame), most, replace=False))
@@ -142,7 +142,6 @@ def diagnose(
     with progress.span(0.5, 1.0, "Testing the gaps"):
         predictors = absence_predictors(cells, schema, list(filter(None, splits)), inflation)
 
-    in_runs = bool((inflation > 1).any())
     verdict = _verdict(predictors, little, in_runs)
     sentences = [_finding(verdict, predictors, ordering, summary)]
     if verdict == "not random" and in_runs and ordering.timed:

@@ -6,6 +6,7 @@ from scipy.stats import fisher_exact
 from evaluation.missingness import diagnose, little_test
 from imputelab.files import read_table
 from imputers import infer_schema
+from imputers.table.inference import schema_for
 from tests.tables import ROOT, related, sample, with_gaps
 
 
@@ -141,6 +142,13 @@ def test_random_runs_in_a_smooth_series_are_seldom_blamed_on_its_values():
         frame["day"] = pd.date_range("2020", periods=1000)
         verdicts.append(diagnose(frame, schema=infer_schema(frame).overruled(time="day")).verdict)
     assert verdicts.count("in runs") >= 17
+
+
+def test_short_runs_in_a_long_series_are_not_lost_to_sampling():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"day": range(600_000), "a": rng.normal(size=600_000)})
+    frame["a"] = frame["a"].mask(np.repeat(rng.random(200_000) < 0.1, 3))
+    assert diagnose(frame, schema=schema_for(frame, time="day")).verdict == "in runs"
 
 
 def test_few_gaps_are_called_thin_evidence():
