@@ -34,6 +34,7 @@ class Card:
     uses_ordering: bool = False  # it fills from other rows, by the schema's time and group
     needs: Literal["time", "group"] | None = None  # without which it is no more than the mean
     widest: int | None = None  # with more used columns it is too slow to be tried unasked
+    most_labels: int | None = None  # the same, for the labels of all columns together
     finds_rules: bool = False  # without a schema it looks for rules and far-out cells itself
     own_units: bool = False  # it is what its name says on no other scale, such as logarithms
     intervals: bool = False  # it has `uncertainty` and `coverage`

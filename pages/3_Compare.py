@@ -29,7 +29,7 @@ with page("Compare") as space:
         saved.offer_to_load(space)
     if result is None:
         note(f"{described(design)} All fill the same cells, and the mean is among them.")
-        for sentence in design.notes:
+        for sentence in design.notes(space.table.frame):
             note(sentence)
     elif shown := standings.announce(space, result):
         views: dict[str, Callable[..., None]] = {

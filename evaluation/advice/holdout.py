@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from evaluation.advice.sampling import ENOUGH_GROUPS, RowSample, rows_for
 from evaluation.advice.weights import likeness, roughness_bins
+from evaluation.comparison.defaults import count_labels
 from evaluation.gaps.like_real import RowPatterns, hide_like
 from evaluation.gaps.like_real_runs import ColumnRuns, Stretches
 from evaluation.missingness.runs import Reach, run_inflation
@@ -24,6 +25,7 @@ from imputers.table.ordering import Ordering, Rows
 MEAN = "mean"
 YARDSTICK = "plain mean"  # of skill: the mean or mode, with no help from rules between columns
 MOST_CELLS = 75_000
+LABELS_PER_COLUMN = 60  # so many labels take as long as a further column
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,7 @@ class HoldoutTable:
     runs: list[ColumnRuns]  # none, unless the rows are in time or the gaps cluster in groups
     real: Floats  # the whole table's gaps, by column and kind of run
     likeness: Floats
+    slowness: float  # the time that a cell takes, against a number's
     rng: np.random.Generator
 
     @classmethod
@@ -75,7 +78,9 @@ class HoldoutTable:
         if in_time or (run_inflation(cells, ordering) > 1).any():
             linked, in_order = RowPatterns.of(all_gaps, rng).linked, all_gaps[ordering.order]
             runs = {p: ColumnRuns.of(in_order, ordering.starts, p, linked[p], rng) for p in used}
-        most = rows_for(len(used), MOST_CELLS)
+        slowness = 1 + count_labels(schema, frame) / LABELS_PER_COLUMN / len(used)
+        # Many labels need many rows, so their time is saved partly in rows and partly in masks.
+        most = rows_for(round(len(used) * slowness**0.5), MOST_CELLS)
         sample = RowSample.of(ordering, most, rng, _run_length(list(runs.values())))
         truth = Truth.of(_with_own_labels(frame.take(sample.rows), schema), schema)
         positions, hideable = truth.positions, truth.known.T & truth.hideable
@@ -101,6 +106,7 @@ class HoldoutTable:
             runs=by_column,
             real=real,
             likeness=_likeness(truth, sample, gaps, cells.take(sample.rows), predictors),
+            slowness=slowness,
             rng=rng,
         )
 

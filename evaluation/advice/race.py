@@ -91,14 +91,14 @@ class Race:
     def run(self, on_standings: Callable[[pd.DataFrame], object] | None = None) -> bool:
         """False if the table has too few cells to hide."""
         table = self.table
-        rows = max(FIRST_ROUND_CELLS // table.width, FEWEST_FIRST_ROWS)
+        rows = max(int(FIRST_ROUND_CELLS / table.width / table.slowness), FEWEST_FIRST_ROWS)
         first = [table.hold_out(rows) for _ in range(2 if rows >= 2 * table.n_rows else 1)]
         if len(first[0].rows) < 2:
             first = [table.hold_out(table.n_rows)]
         if len(first[0].rows) < 2 or table.n_rows < FEWEST_ROWS:
             return False
         pair_cells = 2 * self._cells
-        later = int(np.clip(RACE_CELLS // pair_cells, 1, MOST_ROUNDS))
+        later = int(np.clip(RACE_CELLS // (pair_cells * table.slowness), 1, MOST_ROUNDS))
         edges = [0.0, *np.linspace(0.3, 0.7, later + 1)]
         for number in range(later + 1):
             if number > 1 and len(self.contenders) == 1:
@@ -112,7 +112,8 @@ class Race:
             if on_standings:
                 on_standings(self.standings(final=False))
         with progress.span(0.7, 1.0, "Measuring each column"):
-            self._measure(int(np.clip(MEASURING_CELLS // pair_cells, 1, MOST_PAIRS)))
+            pairs = max(MEASURING_CELLS // pair_cells, 1) / table.slowness
+            self._measure(min(round(pairs), MOST_PAIRS))
         return True
 
     def standings(self, final: bool = True) -> pd.DataFrame:

@@ -190,7 +190,7 @@ def triage(
             ignored = tuple(dict.fromkeys([*ignored, outcome]))
             schema = schema.without(outcome, OUTCOME)
             model = OutcomeModel.of(frame, schema, outcome, seed)
-        cells, defaults = schema.cells(frame), default_methods(schema)
+        cells, defaults = schema.cells(frame), default_methods(schema, frame)
         table = HoldoutTable.of(frame, schema, cells, diagnosis.predictors, seed)
     raced = 0.6 if model else 1.0
     with progress.span(0.05, raced):

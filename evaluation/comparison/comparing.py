@@ -76,7 +76,7 @@ def compare(
     """
     frame, grid = as_frame(frame), grid or Grid(ratios, patterns, models, mechanisms)
     schema = schema_with(frame, schema, ignore, target).overruled(time=time, group=group)
-    defaults = default_methods(schema)
+    defaults = default_methods(schema, frame)
     log = plan(frame, schema, defaults.names if methods is None else methods, grid, repeats, seed)
     scores = complete(log, workers, scheduler)
     if methods is None and defaults.too_slow:

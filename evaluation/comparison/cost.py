@@ -58,7 +58,7 @@ def estimate_seconds(
     if frame.empty:
         return 0.0
     schema = schema_for(frame, schema, ignore=ignore)
-    methods = default_methods(schema).names if methods is None else methods
+    methods = default_methods(schema, frame).names if methods is None else methods
     # Settings of one method cost about the same, so the first stands for all.
     candidates = candidates_of(methods, with_mean=False)
     first = {candidate.base: candidate for candidate in reversed(candidates)}

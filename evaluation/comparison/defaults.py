@@ -2,9 +2,13 @@
 
 from dataclasses import dataclass
 
+import pandas as pd
+
 from imputers import METHODS
 from imputers.explaining.wording import listed
 from imputers.table.schema import Schema
+
+ROWS_COUNTED = 5_000
 
 
 @dataclass(frozen=True)
@@ -20,11 +24,25 @@ class DefaultMethods:
         return f"Left out as too slow for this table, unless asked for by name: {labels}."
 
 
-def default_methods(schema: Schema) -> DefaultMethods:
+def default_methods(schema: Schema, frame: pd.DataFrame | None = None) -> DefaultMethods:
     """Every method whose card says that it applies to such a table, and is quick enough on it."""
     width = sum(column.used for column in schema.columns)
+    labels = 0 if frame is None else count_labels(schema, frame)
     cards = {
         name: method.card for name, method in METHODS.items() if method.card.applies_to(schema)
     }
-    slow = tuple(n for n, card in cards.items() if card.widest is not None and width > card.widest)
+    slow = tuple(
+        name
+        for name, card in cards.items()
+        if (card.widest is not None and width > card.widest)
+        or (card.most_labels is not None and labels > card.most_labels)
+    )
     return DefaultMethods(tuple(name for name in cards if name not in slow), slow)
+
+
+def count_labels(schema: Schema, frame: pd.DataFrame) -> int:
+    """About how many labels the used columns have in all. Some methods give each a column."""
+    rows, columns = frame.iloc[:: 1 + len(frame) // ROWS_COUNTED], schema.matched_to(frame).columns
+    return sum(
+        rows.iloc[:, at].nunique() for at, c in enumerate(columns) if c.role == "categorical"
+    )

@@ -61,7 +61,7 @@ class DesignOptions:
             "ratios": [_ratio(text) for text in _items(self.ratios)],
             **{axis: _items(getattr(self, axis)) for axis in ("patterns", "models", "mechanisms")},
         }
-        usual = preset.methods if preset else default_methods(schema).names
+        usual = preset.methods if preset else default_methods(schema, table.frame).names
         return Design(
             schema_with(table.frame, schema, ignore=None, target=self.target),
             methods=tuple(_items(self.methods)) or usual,
@@ -112,7 +112,7 @@ def run(
         with progress_bar("Estimating the time"):
             seconds = design.expected_seconds(table.frame, workers)
         note(f"{described(design)} This will take about {duration(seconds)}.")
-        for sentence in design.notes:
+        for sentence in design.notes(table.frame):
             note(sentence)
     with progress_bar("Comparing"):
         compared = compare_file(
@@ -128,7 +128,7 @@ def run(
     result = compared.verdict(metric)
     tell_notes(table)
     for sentence in result.notes:
-        if not (heavy and sentence in design.notes):
+        if not (heavy and sentence in compared.notes):
             note(sentence)
     say(f"{result.sentence}\n")
     columns = ["method", "mean", "lower", "upper", "tied", "seconds", "fallbacks", "failed"]

@@ -56,16 +56,15 @@ class Design:
     def masks(self) -> int:
         return len(self.grid.combinations) * self.repeats
 
-    @property
-    def notes(self) -> tuple[str, ...]:
+    def notes(self, frame: pd.DataFrame) -> tuple[str, ...]:
         """Which methods are missing from the default list, if that is what runs."""
-        defaults = default_methods(self.schema)
+        defaults = default_methods(self.schema, frame)
         usual = defaults.too_slow and set(self.methods) == set(defaults.names)
         return (defaults.sentence,) if usual else ()
 
     def is_heavy(self, frame: pd.DataFrame) -> bool:
         """Whether it may take long enough to be worth an estimate, and all cores."""
-        too_slow = default_methods(self.schema).too_slow
+        too_slow = default_methods(self.schema, frame).too_slow
         slow = any(candidate.base in too_slow for candidate in candidates_of(self.methods))
         return slow or frame.size * self.masks * len(self.methods) > HEAVY_CELLS
 
@@ -84,10 +83,11 @@ class Compared:
     design: Design
     experiment: Experiment
     scores: pd.DataFrame
+    notes: tuple[str, ...] = ()
 
     def verdict(self, metric: str = "skill") -> Verdict:
         found = verdict(self.scores, metric)
-        return replace(found, notes=(*self.design.notes, *found.notes))
+        return replace(found, notes=(*self.notes, *found.notes))
 
 
 def described(plan: Design | Experiment) -> str:
@@ -112,4 +112,4 @@ def compare_file(
     """Run the design on the file. `tell` hears of a journal whose runs are out of date."""
     experiment, marks = design.experiment(file, name), file.schema.marks
     scores = experiment.run(file.frame, workers, scheduler, journal, marks=marks, tell=tell)
-    return Compared(design, experiment, scores)
+    return Compared(design, experiment, scores, design.notes(file.frame))

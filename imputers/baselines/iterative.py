@@ -35,6 +35,7 @@ class Iterative(Chained):
         family="baseline",
         complexity=35,
         widest=60,
+        most_labels=250,
         idea="Predict each column from the others by a straight line, over and over.",
         steps=(
             "Start from column means and modes.",

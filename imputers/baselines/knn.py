@@ -46,6 +46,7 @@ class KNN(Imputer):
         title="k nearest neighbours",
         family="baseline",
         complexity=25,
+        most_labels=500,
         idea="Average the most similar rows that have the missing value.",
         steps=(
             "Standardise the numbers, and give each category a column of its own.",

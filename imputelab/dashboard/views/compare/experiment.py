@@ -73,7 +73,7 @@ def offer_imputes_settings(space: Workspace, design: Design) -> None:
 
 
 def _choose_methods(space: Workspace, design: str) -> tuple[str, ...]:
-    usual = default_methods(space.table.schema).names
+    usual = default_methods(space.table.schema, space.table.frame).names
     labels = PRESETS[design].methods if design in PRESETS else usual
     first = list(dict.fromkeys(label.partition("(")[0] for label in labels))
     key, offered = f"{design if design in PRESETS else 'own'}.methods", filling.offered(space)
