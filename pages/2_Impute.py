@@ -8,15 +8,17 @@ from imputelab.dashboard.frame import page
 from imputelab.dashboard.state import filling
 from imputelab.dashboard.views.impute import (
     cells,
+    downloads,
     draws,
     fill_scores,
     kmeans,
     uncertainty,
 )
-from imputelab.dashboard.views.impute import downloads as downloads
 from imputelab.dashboard.views.impute.over_time import over_time
 from imputelab.dashboard.views.impute.shown_fill import ShownFill
 from imputelab.dashboard.widgets import controls
+from imputelab.dashboard.widgets.text import notes
+from imputers.table.account import Account
 
 with page("Impute") as space:
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -27,6 +29,7 @@ with page("Impute") as space:
             st.button("Unhide the cells", on_click=controls.setter(space, hide=False))
     if not (space.gaps.ratio or space.table.own_gaps):
         filling.offer_to_hide(space, "This table has no gaps, so there is nothing to fill yet.")
+        notes(Account.of(space.table.schema, space.table.cells).sentences[1:])
     elif trial := filling.trial_of(space, method):
         fill_scores.headline(space, trial)
         fill = ShownFill.of_trial(space, trial)

@@ -38,7 +38,7 @@ class Timeline:
     """
 
     column: Hashable
-    time_title: str
+    time: tuple[Hashable, ...]  # its columns; none if the rows are in their own order
     ordering: Ordering  # of the whole table
     labels: tuple[Any, ...]  # of a category, whose values are places in here
     points: pd.DataFrame  # indexed by row position: time, value, known, filled, true, lower, upper
@@ -74,8 +74,7 @@ class Timeline:
         if intervals is not None:
             own = intervals[intervals["column"] == column].set_index("row")
             points[["lower", "upper"]] = own[["lower", "upper"]].reindex(rows)
-        title = ", ".join(map(str, schema.time)) or "Row"
-        return cls(column, title, ordering, labels, points)
+        return cls(column, schema.time, ordering, labels, points)
 
     @property
     def filled_rows(self) -> Rows:
@@ -109,7 +108,7 @@ class Timeline:
 
     def moments(self, rows: Any) -> pd.Index:
         moments = self.ordering.moments(np.asarray(rows, np.intp))
-        return moments + 1 if self.time_title == "Row" and not self.ordering.dated else moments
+        return moments if self.time else moments + 1
 
 
 def timeline_chart(
@@ -163,7 +162,7 @@ def timeline_chart(
         height=320,
         hovermode="closest",
         dragmode="zoom",
-        xaxis_title=text(line.time_title),
+        xaxis_title=text(", ".join(map(str, line.time)) or "Row"),
         yaxis_title=text(line.column),
     )
 

@@ -30,7 +30,7 @@ def in_brief(why: Explanation, row: int, truth: Any, ordering: Ordering | None =
     with st.container(gap="xxsmall"):
         really = "The true value is unknown." if truth is None else f"It was {number(truth, 6)}."
         finding(f"Row {row + 1:,}: {why.column} is filled with {number(why.value, 6)}. {really}")
-        say(why.summary)
+        say(f"{interval_sentence(why.interval)} {why.summary}" if why.interval else why.summary)
         if why.fallback:
             flag(f"Fallback ({why.fallback}).")
         _list_neighbours(why, ordering)
@@ -42,6 +42,17 @@ def in_brief(why: Explanation, row: int, truth: Any, ordering: Ordering | None =
             display.chart(explanations.votes(why), "votes")
         elif any(term.label != ROUNDING for term in why.terms[1:]):
             display.chart(explanations.waterfall(why), "waterfall")
+
+
+def interval_sentence(interval: tuple[float, float]) -> str:
+    """With the fill's own digits, so that it is seen to lie inside.
+
+    >>> interval_sentence((0.0, 0.0104)), interval_sentence((0.5, 0.5))
+    ('Its 90% interval runs from 0 to 0.0104.', 'Its 90% interval holds no value but 0.5.')
+    """
+    low, high = (number(end, 6) for end in interval)
+    span = f"holds no value but {low}" if low == high else f"runs from {low} to {high}"
+    return f"Its 90% interval {span}."
 
 
 def _list_neighbours(why: Explanation, ordering: Ordering | None) -> None:
@@ -77,9 +88,8 @@ def in_detail(space: Workspace, trial: Trial, why: Explanation, row: int) -> Non
             display.chart(
                 explanations.cluster_bars(why.clusters, why.clusters.visits, "Visits"), "visits"
             )
-        if why.plausible is not None and why.interval:
-            low, high = why.interval
-            finding(f"Nine in ten plausible values lie from {number(low, 3)} to {number(high, 3)}.")
+        if why.plausible is not None:
+            finding("Its plausible values")
             display.chart(explanations.plausible_values(why, why.plausible, truth), "plausible")
         _rows(trial, row, why.column, why.donors)
     with right:
@@ -127,7 +137,15 @@ def _other_methods(space: Workspace, why: Explanation, row: int, truth: Any) -> 
     )
     if (peers := at_once(space, task)) is None:
         return
-    values = peer_values(peers, table, row, why.column) | {chosen_name(space): why.value}
+    cell = Task(
+        "peers_values",
+        (task.key, row, why.column),
+        lambda: peer_values(peers, table, row, why.column),
+        "Asking the other methods",
+    )
+    if (values := at_once(space, cell)) is None:
+        return
+    values = values | {chosen_name(space): why.value}
     if why.votes:
         listing = {"Method": map(method_label, values), "Fill": map(str, values.values())}
         display.table(

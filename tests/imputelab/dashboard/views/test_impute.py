@@ -81,6 +81,20 @@ def test_a_computed_cell_is_explained_by_its_rule():
     assert "by the rule: total = rent + food" in text
 
 
+def test_a_cell_has_one_90_percent_range():
+    visit = Visit("iris", method="mosaic", column="petal_length").open("Impute")
+    row, low, high = re.search(
+        r"Row (\d+): .*?runs from (\S+) to (\S+)\. ", visit.text, re.S
+    ).groups()
+    cells = (
+        visit.set(impute_tab="Uncertainty").table("uncertainty.csv").set_index(["row", "column"])
+    )
+    assert cells.loc[(int(row), "petal_length"), ["lower", "upper"]].tolist() == [
+        float(low),
+        float(high),
+    ]
+
+
 def test_ordered_categories_are_charted_in_their_order():
     order = ["disagree", "neutral", "agree"]
     answers = np.repeat(["agree", "neutral", "disagree"], len(MINE) // 3)

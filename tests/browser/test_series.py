@@ -1,0 +1,34 @@
+"""From a sensor file with outages to the picture and the download."""
+
+import io
+import re
+
+import numpy as np
+import pandas as pd
+from playwright.sync_api import expect
+
+
+def test_from_a_sensor_file_to_the_picture_and_the_download(arrive):
+    hours, rng = np.tile(np.arange(240), 2), np.random.default_rng(0)
+    truth = pd.DataFrame(
+        {
+            "time": pd.Timestamp("2024-03-01") + pd.to_timedelta(hours, unit="h"),
+            "sensor": np.repeat(["roof", "cellar"], 240),
+            "celsius": np.repeat([14, 8], 240) + 4 * np.sin(hours * np.pi / 12),
+        }
+    )
+    truth["celsius"] = (truth["celsius"] + rng.normal(0, 0.1, 480)).round(1)
+    outages = [*range(60, 70), *range(150, 154), *range(300, 306)]
+    data = truth.assign(celsius=truth["celsius"].drop(outages)).to_csv(index=False).encode()
+
+    visitor = arrive().upload("sensors.csv", data).go_to("Impute")
+    visitor.sees("14 fills in 240 rows; the longest gap is 10 rows long")
+    for part in ("known", "filled", "90% interval", "neighbours"):
+        expect(visitor.chart("over_time")).to_contain_text(part)
+    visitor.choose("Group", "cellar").press("Close up", "radio").click_point("over_time", 0)
+    visitor.sees(re.compile(r"Row 301: celsius is filled with"))
+
+    filled = pd.read_csv(io.BytesIO(visitor.tab("Download").download("Download the filled file")))
+    misses = (filled["celsius"] - truth["celsius"]).abs()
+    assert misses.drop(outages).max() == 0
+    assert misses[outages].mean(skipna=False) < 1  # the sensor's own mean misses by 2.5
