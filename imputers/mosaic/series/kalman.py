@@ -15,14 +15,18 @@ from imputers.table.codecs import Codes, Floats
 def _move(move: Floats, square: Floats, spare: Floats) -> None:
     """Replace a symmetric matrix S by M S Mᵀ, where M applies `move` to every column's states."""
     size, flat = len(square), (len(move), square.size // len(move))
-    np.dot(move, square.reshape(flat), spare.reshape(flat))
+    np.dot(move, square.reshape(flat), spare[0].reshape(flat))
     for a in range(size):
         for b in range(size):
-            square[a, b] = spare[b, a]
-    np.dot(move, square.reshape(flat), spare.reshape(flat))
-    for a in range(size):
-        for b in range(a + 1):
-            square[a, b] = square[b, a] = 0.5 * (spare[a, b] + spare[b, a])
+            spare[1, a, b] = spare[0, b, a]
+    np.dot(move, spare[1].reshape(flat), square.reshape(flat))
+
+
+@kernel
+def _symmetrise(square: Floats) -> None:
+    for a in range(len(square)):
+        for b in range(a):
+            square[a, b] = square[b, a] = 0.5 * (square[a, b] + square[b, a])
 
 
 @kernel
@@ -50,13 +54,15 @@ def forward(
     n_rows, width, n_series = values.shape
     size, n_states = noises.shape[1], moves.shape[1]
     mean, moved = np.zeros((size, n_series)), np.zeros((size, n_series))
-    covariance, spare = np.zeros((size, size)), np.zeros((size, size))
+    covariance, spare = np.zeros((size, size)), np.zeros((2, size, size))
     seen, gain, pull = np.zeros((size, width)), np.zeros((width, size)), np.zeros((width, n_series))
     flat, last, likelihood = (n_states, width * n_series), size + width, 0.0
     for t in range(n_rows):
         move, strip = moves[kinds[t]], strips[t]
         np.dot(move, mean.reshape(flat), moved.reshape(flat))
         _move(move, covariance, spare)
+        if t % 4 == 0:  # rounding errors would grow
+            _symmetrise(covariance)
         _add(covariance, noises[kinds[t]], 1.0)
         for j in range(width):
             for a in range(size):
@@ -82,8 +88,8 @@ def forward(
                 gain[j, a] = strip[j, a]
             for k in range(n_series):
                 pull[j, k] = strip[j, last + k]
-        np.dot(seen, gain, spare)
-        _add(covariance, spare, -1.0)
+        np.dot(seen, gain, spare[0])
+        _add(covariance, spare[0], -1.0)
         np.dot(seen, pull, mean)
         _add(mean, moved, 1.0)
     return likelihood
@@ -109,14 +115,14 @@ def backward(
     n_rows, width, n_series = means.shape
     size, n_states = strips.shape[2] - width - n_series, moves.shape[1]
     score, moved = np.zeros((size, n_series)), np.zeros((size, n_series))
-    information, spare = np.zeros((size, size)), np.zeros((size, size))
+    information, spare = np.zeros((size, size)), np.zeros((2, size, size))
     gain, product, back = (
         np.zeros((width, size)),
         np.zeros((width, size)),
         np.zeros(moves.shape[1:]),
     )
     pull, inner = np.zeros((width, n_series)), np.zeros((width, width))
-    flat, last = (n_states, width * n_series), size + width
+    flat, last, first = (n_states, width * n_series), size + width, np.zeros(size)
     for t in range(n_rows - 1, -1, -1):
         strip, kind = strips[t], kinds[t]
         for j in range(width):
@@ -144,17 +150,19 @@ def backward(
         if len(scores):
             _add(informations[kind], information, 1.0)
             for a in range(size):
-                spare[0, a] = score[a, 0]
+                first[a] = score[a, 0]
             for a in range(size):
-                line, factor = scores[kind, a], spare[0, a]
+                line, factor = scores[kind, a], first[a]
                 for b in range(size):
-                    line[b] += factor * spare[0, b]
+                    line[b] += factor * first[b]
         for a in range(n_states):
             for b in range(n_states):
                 back[a, b] = moves[kind, b, a]
         np.dot(back, score.reshape(flat), moved.reshape(flat))
         score, moved = moved, score
         _move(back, information, spare)
+        if t % 4 == 0:
+            _symmetrise(information)
 
 
 @kernel
