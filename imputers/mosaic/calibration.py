@@ -134,7 +134,9 @@ class Sharpening:
     floor: Floats  # no category is ever ruled out
 
     @classmethod
-    def learn(cls, shares: Floats, truth: Floats) -> Self:
+    def learn(cls, shares: Floats, truth: Floats, count: int | None = None) -> Self:
+        """`count` is the number of rows learnt from, if these are only some."""
+
         def cost(sharpening: Sharpening) -> float:
             chances = sharpening.apply(shares)
             # The likeliest category's chance is the one that is shown, so it counts on its own.
@@ -143,13 +145,16 @@ class Sharpening:
             return float(surprise + 4 * np.log(sharpening.power) ** 2)
 
         right = shares.argmax(axis=1) == truth.argmax(axis=1)
-        floor = (truth.sum(axis=0) + 1) / (len(truth) + truth.shape[1]) / (len(truth) + 1)
+        floor = (
+            (truth.sum(axis=0) + 1) / (len(truth) + truth.shape[1]) / ((count or len(truth)) + 1)
+        )
         return min((cls(power, floor) for power in POWERS), key=cost)
 
     def apply(self, shares: Floats) -> Floats:
-        return as_shares(as_shares(shares.clip(0) ** self.power) + self.floor)
+        return (as_shares(shares.clip(0) ** self.power) + self.floor) / (1 + self.floor.sum())
 
 
 def as_shares(amounts: Floats) -> Floats:
     amounts = amounts.clip(1e-12)
-    return amounts / amounts.sum(axis=-1, keepdims=True)
+    amounts /= amounts.sum(axis=-1, keepdims=True)
+    return amounts

@@ -57,7 +57,7 @@ def parts(
         rows = np.arange(len(table)) if only is None else np.array([only])
         blocks = np.split(rows, range(model.block, len(rows), model.block))
         return [partial(_fill_rows, model, table, block, seeds) for block in blocks]
-    timeline, known = Timeline.of(table.ordering, series.step), ~table.unknown()
+    timeline, known = Timeline.of(table.ordering, series.origin, series.step), ~table.unknown()
     return [
         partial(_fill_window, model, series, table, known, timeline, window, seed, only)
         for window in windows(timeline, WINDOW)

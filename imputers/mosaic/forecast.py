@@ -81,6 +81,7 @@ class Forecast:
     spread: Spread | None  # of a number
     draw: Callable[[Floats], Floats]  # a value or code for each cell, from a uniform chance each
     leaves: Codes  # of the column's forest
+    shift: Floats  # a draw of how far the blend itself may be off
 
     def best(self) -> Floats:
         """The value, or the code of the likeliest category."""

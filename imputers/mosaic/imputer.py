@@ -34,7 +34,7 @@ from imputers.mosaic.uncertainty import (
 from imputers.numerics.threads import in_threads, one_thread
 from imputers.results import Fill, Retraced
 from imputers.table.cells import Mask
-from imputers.table.codecs import NumberColumn
+from imputers.table.codecs import CategoryColumn, NumberColumn
 from imputers.table.encoding import Encoded
 
 Kept = TypeVar("Kept")
@@ -108,20 +108,21 @@ class Mosaic(Imputer):
         values = [i for i, c in enumerate(columns) if c.name not in (*schema.time, schema.group)]
         survey = Survey.of(table, values) if table.ordering and values else None
         self.model_, self.series_ = RowModel(), None
+        ordered = [i for i, c in enumerate(columns) if isinstance(c, CategoryColumn) and c.ordered]
+        learn_rows = partial(
+            self.model_.learn,
+            table,
+            self.seed_,
+            equations=self.rules_.equations,
+            ordered=ordered,
+            n_jobs=self.n_jobs,
+        )
         if survey is None or not survey.likeness:
-            self.model_.learn(
-                table, self.seed_, equations=self.rules_.equations, n_jobs=self.n_jobs
-            )
+            learn_rows()
         else:
             with progress.span(0.0, 0.45):
-                by_row = self.model_.learn(
-                    table,
-                    self.seed_,
-                    rows=survey.timeline.rows,
-                    equations=self.rules_.equations,
-                    thrifty=survey.explains_most(len(values)),
-                    n_jobs=self.n_jobs,
-                )
+                thrifty = survey.explains_most(len(values))
+                by_row = learn_rows(rows=survey.timeline.rows, thrifty=thrifty)
             with progress.span(0.45, 1.0):
                 landmarks, rng = Landmarks.of(self.encoding_), np.random.default_rng(self.seed_)
                 self.series_ = SeriesModel(table, survey, values, by_row, landmarks, rng)

@@ -30,7 +30,7 @@ def reasons_for(
     )
     similar = fitted.similar(forecast.leaves[:, [cell]])
     nearest = np.argsort(-similar, kind="stable")[: min(MOST_DONORS, np.count_nonzero(similar))]
-    rows = model.rows[step.index][nearest]
+    rows = model.rows[step.index][nearest].astype(np.intp)
     donors = Donors("The most similar rows, by the leaves that they share in the forest", rows)
     read = column.decode if isinstance(column, CategoryColumn) else column.bounded
     neighbours = tuple(

@@ -4,7 +4,10 @@ A row's target is an amount in a slot: a number is its value in slot 0, and a ca
 own slot. One rule, the least squared error, then splits for both.
 """
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from imputers.mosaic.compiled import Singles, kernel
 from imputers.table.codecs import Codes, Floats
@@ -13,6 +16,7 @@ MOST_TRIES = 12  # random cuts to choose from at a node; else one for every seco
 SMALLEST_SPLIT = 6
 # A leaf keeps so many of its rows if they agree, and so many if they only look alike.
 FEW, MANY = 4, 200
+_GROWN = ("rows", "nodes", "cuts", "roots", "moments")
 
 
 class ExtraTrees:
@@ -30,43 +34,79 @@ class ExtraTrees:
         smallest: int = SMALLEST_SPLIT,
     ) -> None:
         """`in_blocks` holds out whole quarters of the rows, for when neighbours are alike."""
-        n_rows, width = features.shape
-        bagged = max(3 * n_rows // 4, 1)
+        self.features, self.slots, self.amounts = (
+            features.T.astype(np.float16, order="C"),
+            slots,
+            amounts,
+        )
+        self.n_trees, self.in_blocks, self.smallest = n_trees, in_blocks, smallest
+        self.seed = int(rng.integers(2**62))
+        self._grow()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Trees take ten times the room of what they were grown from, and soon grow again."""
+        return {name: value for name, value in vars(self).items() if name not in _GROWN}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._grow()
+
+    def _grow(self) -> None:
+        width, n_rows = self.features.shape
         # Trees take turns to leave out each part of a shuffle, so every row is left out as often.
-        orders = np.tile(np.arange(n_rows, dtype=np.int32), (n_trees // 4, 1))
-        orders = orders if in_blocks else rng.permuted(orders, axis=1)
+        orders = np.tile(np.arange(n_rows, dtype=np.int32), (self.n_trees // 4, 1))
+        if not self.in_blocks:
+            orders = np.random.default_rng(self.seed).permuted(orders, axis=1)
         turns = [np.roll(orders, turn * n_rows // 4, axis=1) for turn in range(4)]
-        self.rows = np.vstack(turns)[:, :bagged].copy()
+        self.rows = np.vstack(turns)[:, : max(3 * n_rows // 4, 1)].copy()
         self.gains = np.zeros(width)
         # A node is (feature, left child), or for a leaf (-1 - rows in it, their first place).
         nodes = np.empty((2 * self.rows.size, 2), np.int32)
         cuts, self.roots = np.zeros(len(nodes), np.float32), np.empty(len(self.rows), np.int32)
-        tries = min((width + 1) // 2, MOST_TRIES)
         used = _grow(
-            features=np.array(features.T, np.float32, order="C"),
-            slots=slots,
-            amounts=amounts,
-            n_slots=int(slots.max()) + 1,
+            features=self.features.astype(np.float32),
+            slots=self.slots,
+            amounts=self.amounts,
+            n_slots=int(self.slots.max()) + 1,
             rows=self.rows,
-            tries=tries,
-            smallest=smallest // 2 if slots.any() else smallest,
-            state=np.uint64(rng.integers(2**62)),
+            tries=min((width + 1) // 2, MOST_TRIES),
+            smallest=self.smallest // 2 if self.slots.any() else self.smallest,
+            state=np.uint64(self.seed),
             nodes=nodes,
             cuts=cuts,
             roots=self.roots,
             gains=self.gains,
         )
         self.nodes, self.cuts = nodes[:used].copy(), cuts[:used].copy()
+        self.moments = np.zeros((used * (not self.slots.any()), 2), np.float32)
+        _leaf_moments(
+            self.nodes[: len(self.moments)], self.rows.ravel(), self.amounts, self.moments
+        )
 
-    def leaves(self, features: Floats, learnt: bool = False) -> Codes:
-        """Trees by rows. For the rows `learnt` from, -1 in the trees that saw the row."""
-        found = np.zeros((len(self.roots), len(features)), np.int32)
-        if learnt:
-            np.put_along_axis(found, self.rows, -1, axis=1)
+    def leaves(self, features: Floats) -> Codes:
+        """Trees by rows."""
+        return self._descend(
+            features.astype(np.float16), np.zeros((len(self.roots), len(features)), np.int32)
+        )
+
+    def held_out(self) -> Codes:
+        """The leaves of the rows learnt from, with -1 in the trees that saw the row."""
+        found = np.zeros((len(self.roots), len(self.slots)), np.int32)
+        np.put_along_axis(found, self.rows, -1, axis=1)
+        return self._descend(self.features.T, found)
+
+    def _descend(self, features: NDArray[np.float16], found: Codes) -> Codes:
         _descend(
             np.array(features, np.float32, order="C"), self.nodes, self.cuts, self.roots, found
         )
         return found
+
+    def mean_and_variance(self, leaves: Codes) -> tuple[Floats, Floats]:
+        """Of a number, among the rows in the same leaves."""
+        sums = np.zeros((leaves.shape[1], 3))
+        _add_moments(leaves, self.moments, sums)
+        mean, square = sums[:, 1:].T / sums[:, 0].clip(1)
+        return mean, square - mean**2
 
     def average(self, leaves: Codes, slots: Codes, amounts: Floats, n_slots: int) -> Floats:
         """Rows by slots: the mean amount among the rows in the same leaf, averaged over trees."""
@@ -183,13 +223,45 @@ def _grow(
 
 @kernel
 def _descend(features: Singles, nodes: Codes, cuts: Singles, roots: Codes, found: Codes) -> None:
+    """All rows go down a level at a time, so that their waits for memory overlap."""
+    moving = np.empty(len(features), np.uint32)
     for tree in range(len(roots)):
+        here, count = found[tree], 0
         for i in range(len(features)):
-            if found[tree, i] == 0:
-                node = roots[tree]
-                while nodes[node, 0] >= 0:
-                    node = nodes[node, 1] + (features[i, nodes[node, 0]] > cuts[node])
-                found[tree, i] = node
+            if here[i] == 0:
+                here[i], moving[count] = roots[tree], i
+                count += nodes[roots[tree], 0] >= 0
+        while count:
+            left = 0
+            for turn in range(count):
+                i = moving[turn]
+                node = np.uint32(here[i])
+                child = nodes[node, 1] + (features[i, np.uint32(nodes[node, 0])] > cuts[node])
+                here[i], moving[left] = child, i
+                left += nodes[np.uint32(child), 0] >= 0
+            count = left
+
+
+@kernel
+def _leaf_moments(nodes: Codes, rows: Codes, amounts: Floats, moments: Singles) -> None:
+    for leaf in range(len(nodes)):
+        size, first, total, squares = -1 - nodes[leaf, 0], nodes[leaf, 1], 0.0, 0.0
+        for place in range(first, first + size):
+            total += amounts[rows[place]]
+            squares += amounts[rows[place]] ** 2
+        if size > 0:
+            moments[leaf, 0], moments[leaf, 1] = total / size, squares / size - (total / size) ** 2
+
+
+@kernel
+def _add_moments(leaves: Codes, moments: Singles, sums: Floats) -> None:
+    for tree in range(len(leaves)):
+        for i in range(len(sums)):
+            if leaves[tree, i] >= 0:
+                mean = np.float64(moments[leaves[tree, i], 0])
+                sums[i, 0] += 1
+                sums[i, 1] += mean
+                sums[i, 2] += mean**2 + moments[leaves[tree, i], 1]
 
 
 @kernel

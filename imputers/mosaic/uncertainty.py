@@ -84,7 +84,7 @@ class Forecasts:
                 yield replace(lines, lower=lower, upper=upper, doubt=doubt)
             elif batch.chances is not None:
                 chances = batch.chances[gaps, lines.values.astype(np.intp)]
-                doubt = np.sqrt((1 - chances).clip(0) / max(1 - fitted.level.max(), 1e-6))
+                doubt = np.sqrt((1 - chances).clip(0) / max(1 - fitted.shares.max(), 1e-6))
                 yield replace(lines, chances=chances, doubt=doubt)
         for index, rows, lower, upper in self.filled.decided(level):
             column = encoding.columns[index]

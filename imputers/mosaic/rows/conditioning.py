@@ -72,7 +72,15 @@ def _condition(
         if not np.isnan(row[j]):
             for k in range(size):
                 pull[j, k] = 0.0
-            for v in range(width):
+            for v in range(0, width - 3, 4):  # most of the time goes here, hence four at once
+                for k in range(size):
+                    pull[j, k] += (
+                        precision[j, v, k] * offset[v, k]
+                        + precision[j, v + 1, k] * offset[v + 1, k]
+                        + precision[j, v + 2, k] * offset[v + 2, k]
+                        + precision[j, v + 3, k] * offset[v + 3, k]
+                    )
+            for v in range(width - width % 4, width):
                 for k in range(size):
                     pull[j, k] += precision[j, v, k] * offset[v, k]
             for k in range(size):

@@ -62,8 +62,17 @@ class CopyIndex:
         slots, amounts = (0 * value, value) if numerical else (value, 0 * value + 1)
         totals, odds = np.zeros((len(keys), self.n_slots[place])), np.zeros(len(keys))
         _link(
-            *(keys, rows.astype(np.int32), place, self.keys, self.holders, self.first, self.seen),
-            *(slots.astype(np.int32), amounts, totals, odds),
+            keys=keys,
+            own=rows.astype(np.int32),
+            place=place,
+            known=self.keys,
+            holders=self.holders,
+            first=self.first,
+            seen=self.seen,
+            slots=slots.astype(np.int32),
+            amounts=amounts,
+            totals=totals,
+            odds=odds,
         )
         return Copies(odds, totals / (odds[:, None] + 1e-300))
 

@@ -13,6 +13,7 @@ from imputers import progress
 from imputers.mosaic.rows.copies import CopyIndex
 from imputers.mosaic.rows.features import Warp, columns_of, features_of, owners_of, starts
 from imputers.mosaic.rows.mixtures import Guesses, Half, Mixtures
+from imputers.numerics.threads import in_threads
 from imputers.table.codecs import Codes, Floats
 from imputers.table.encoding import Encoded
 
@@ -54,7 +55,7 @@ def _grains(table: Encoded, n_pairs: int) -> list[Codes]:
 
 def _tiles(
     table: Encoded, halves: list[Half], n_components: Codes, rng: np.random.Generator
-) -> tuple[list[Mixtures], Guesses]:
+) -> tuple[Mixtures, Guesses]:
     """Members found in each half of the rows, and what they guess for the other half."""
     half = halves[0].rows
     with progress.span(0.0, 0.5):
@@ -66,11 +67,24 @@ def _tiles(
     for own, a, b in zip(rows, *(vars(g).values() for g in (first_half, second_half)), strict=True):
         joined.append(np.empty((len(own), a.shape[1]), np.float32))
         joined[-1][own], joined[-1][~own] = a, b
-    return [first, second], Guesses(*joined)
+    return first.joined(second), Guesses(*joined)
 
 
-def _averaged(guesses: list[Guesses], weights: Sequence[float] | None = None) -> Guesses:
-    shares = np.array(weights or [1 / len(guesses)] * len(guesses), np.float32)
+def _ensembles(
+    table: Encoded, n_pairs: int, rng: np.random.Generator
+) -> list[tuple[Mixtures, Guesses]]:
+    """The whole, the coarse and the fine ensemble, each with its held-out guesses."""
+    whole, split = Mixtures.whole(table, 6), rng.permutation(len(table)) % 2 == 0
+    learnt = [(whole, whole.hold_out(table, np.ones((len(table), 1), np.float32)))]
+    halves = [Half(rows, Mixtures.whole(table.take(rows), 3), whole) for rows in (split, ~split)]
+    for start, end, grain in zip((0, 0.2), (0.2, 1), _grains(table, n_pairs), strict=True):
+        with progress.span(start, end):
+            learnt.append(_tiles(table, halves, grain, rng))
+    return learnt
+
+
+def _averaged(guesses: list[Guesses], weights: Sequence[float]) -> Guesses:
+    shares = np.array(weights, np.float32)
     fields = zip(*(vars(guess).values() for guess in guesses), strict=True)
     return Guesses(*(reduce(np.add, map(np.multiply, shares, field)) for field in fields))
 
@@ -95,25 +109,24 @@ class ColumnGroup:
 
     columns: NDArray[np.intp]
     warp: Warp
-    ensembles: list[list[Mixtures]]
+    ensembles: list[Mixtures]
     copy_index: CopyIndex
 
     @classmethod
     def learn(
-        cls, table: Encoded, columns: NDArray[np.intp], n_pairs: int, rng: np.random.Generator
+        cls,
+        table: Encoded,
+        columns: NDArray[np.intp],
+        n_pairs: int,
+        rng: np.random.Generator,
+        n_jobs: int | None = None,
     ) -> tuple[Self, GroupGuesses]:
-        """The group, and its held-out guesses of the observed cells."""
-        part, learnt = columns_of(table, columns), []
+        """The group, and its held-out guesses at the observed cells."""
+        part = columns_of(table, columns)
         warp = Warp.learn(part.numbers)
-        for half, view in enumerate([part, warp.view(part)]):
-            whole, split = Mixtures.whole(view, 6), rng.permutation(len(view)) % 2 == 0
-            learnt.append(([whole], whole.hold_out(view, np.ones((len(view), 1), np.float32))))
-            halves = [
-                Half(rows, Mixtures.whole(view.take(rows), 3), whole) for rows in (split, ~split)
-            ]
-            for start, end, grain in zip((0, 0.1), (0.1, 0.5), _grains(part, n_pairs), strict=True):
-                with progress.span(half / 2 + start, half / 2 + end):
-                    learnt.append(_tiles(view, halves, grain, rng))
+        views = list(zip([part, warp.view(part)], rng.spawn(2), strict=True))
+        by_view = in_threads(lambda view: _ensembles(view[0], n_pairs, view[1]), views, n_jobs)
+        learnt = [*by_view[0], *by_view[1]]
         self = cls(columns, warp, [ensemble for ensemble, _ in learnt], CopyIndex(part))
         missing = np.nonzero(np.isnan(features_of(part)))[1]
         return self, self._unwarped(part, [guesses for _, guesses in learnt], missing)
@@ -122,8 +135,7 @@ class ColumnGroup:
         """Guesses at the gaps in a table of the group's columns."""
         views = [part] * 3 + [self.warp.view(part)] * 3
         guesses = [
-            _averaged([mixtures.predict(view) for mixtures in ensemble])
-            for ensemble, view in zip(self.ensembles, views, strict=True)
+            ensemble.predict(view) for ensemble, view in zip(self.ensembles, views, strict=True)
         ]
         return self._unwarped(part, guesses, np.empty(0, np.intp))
 

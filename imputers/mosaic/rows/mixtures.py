@@ -1,7 +1,8 @@
 """Ensembles of mixtures, whose components are normals with a frequency table for each category."""
 
+from copy import copy
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -88,6 +89,14 @@ class Mixtures:
         self._shrink(scatter)
         return self, held_out
 
+    def joined(self, other: Self) -> Self:
+        """The members of both, for guessing."""
+        both = copy(self)
+        both.members = np.append(self.members, self.members[-1] + other.members[1:])
+        for name in ("mean", "precision", "heights", "sizes", "counts", "totals"):
+            setattr(both, name, np.concatenate([getattr(self, name), getattr(other, name)], -1))
+        return both
+
     def covariance(self) -> Floats:
         """That of the first component, a little widened."""
         return np.linalg.inv(self.precision[:, :, 0]) + RIDGE * np.eye(len(self.mean))
@@ -124,9 +133,13 @@ class Mixtures:
         sums, squares = np.zeros((size, width)), np.zeros((size, width, width))
         counts = np.repeat(CATEGORY_PRIOR * self.usual[:, None], size, axis=1)
         conditioning.expect(
-            *(table.numbers, self._levels(table), self.members, self.mean, self.precision),
-            *(self.heights, self._chances() if reassign else counts, shares, reassign),
-            *(sums, squares, counts),
+            **self._arguments(table),
+            chances=self._chances() if reassign else counts,
+            shares=shares,
+            reassign=reassign,
+            sums=sums,
+            squares=squares,
+            counts=counts,
         )
         self.sizes = shares.sum(axis=0, dtype=np.float64) + MEAN_PRIOR
         self.counts, self.totals = counts, self._by_column(counts)
@@ -160,9 +173,29 @@ class Mixtures:
             np.zeros((n_missing, table.n_columns), np.float32),
         )
         conditioning.predict(
-            *(table.numbers, self._levels(table), self.members, self.mean, self.precision),
-            *(self.heights, self.sizes, self.prior_rows, self.counts, self.totals),
-            *(self.first_level, traits, starts([code.shape[1] for code in codes])),
-            *(shares, learning, guesses.values, guesses.variances, guesses.without),
+            **self._arguments(table),
+            sizes=self.sizes,
+            prior_rows=self.prior_rows,
+            counts=self.counts,
+            totals=self.totals,
+            first_level=self.first_level,
+            traits=traits,
+            first_trait=starts([code.shape[1] for code in codes]),
+            shares=shares,
+            learning=learning,
+            guesses=guesses.values,
+            variances=guesses.variances,
+            without=guesses.without,
         )
         return guesses
+
+    def _arguments(self, table: Encoded) -> dict[str, NDArray[Any]]:
+        """What both kernels take."""
+        return {
+            "numbers": table.numbers,
+            "levels": self._levels(table),
+            "members": self.members,
+            "mean": self.mean,
+            "precision": self.precision,
+            "heights": self.heights,
+        }

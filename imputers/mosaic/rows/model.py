@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from sklearn.utils.extmath import randomized_svd
 
@@ -18,7 +19,9 @@ from imputers.mosaic.rows.features import (
     features_of,
     owners_of,
 )
+from imputers.mosaic.rows.ordered import OrderedColumnModel, Recoding
 from imputers.numerics.randomness import sample_rows
+from imputers.numerics.threads import in_threads
 from imputers.table.codecs import Floats
 from imputers.table.encoding import Encoded
 
@@ -26,12 +29,13 @@ from imputers.table.encoding import Encoded
 MOST_ROWS, MOST_CELLS, MOST_GUESSES = 30_000, 400_000, 10_000_000
 OPEN_ROWS, FEWEST_OPEN_ROWS = 300, 10  # in which an equation lacks a second cell
 MOST_COMPONENTS = 24
-FEWEST_FOR_CONSTANT = 10
+FEWEST_FOR_CONSTANT, KEPT_OF_EACH = 10, 8
+MOST_JUDGED = 150_000  # rows times categories, by which a column's layers are weighed
 # Up to so many cells, so much effort.
 EFFORTS = (
-    (30_000, Effort(4, 48, 500)),
-    (120_000, Effort(2, 48, 500)),
-    (np.inf, Effort(1, 32, 500)),
+    (30_000, Effort(pairs=4, trees=48, anchors=500, prunes=False)),
+    (120_000, Effort(pairs=2, trees=48, anchors=500, prunes=True)),
+    (np.inf, Effort(pairs=1, trees=32, anchors=500, prunes=True)),
 )
 
 Rows = NDArray[np.intp]
@@ -74,22 +78,36 @@ class GroupInputs:
         self.group, self.guesses, self.own, self.outside = group, guesses, own, outside
         self.owners, self.n_numbers, self.learning = owners_of(part), part.n_numbers, learning
         self.keys, self.unknown = group.copy_index.keys_of(part), part.unknown()
+        self.warped, self.n_gaps = group.warp.apply(own), self.unknown.sum(axis=1)
         self.codes = part.codes[:, part.n_levels > MOST_TRAITS]
 
     def for_column(self, place: int, rows: Rows) -> ColumnInputs:
-        own, outside, others = self.own[rows], self.outside[rows], self.owners != place
+        own, warped, others = self.own, self.warped, self.owners != place
+        if self.learning:  # the gaps are filled with no help from this column
+            own = own.copy()
+            own[np.isnan(own)] = self.guesses.average.without[:, place]
+            warped = self.group.warp.apply(own)
+        outside = self.outside[rows]
         variances = self.guesses.average.variances
         return ColumnInputs(
-            inputs=np.hstack([own[:, others], outside]),
-            warped=np.hstack([self.group.warp.apply(own)[:, others], outside]),
+            inputs=np.hstack([own[rows][:, others], outside]),
+            warped=np.hstack([warped[rows][:, others], outside]),
             early=self.guesses.of(place, rows),
             variance=variances[rows, place].astype(np.float64) if place < self.n_numbers else None,
             copies=self.group.copy_index.copies(
                 self.keys[rows], place, rows if self.learning else None
             ),
-            other_gaps=self.unknown[rows].sum(axis=1) > self.unknown[rows, place],
+            other_gaps=self.n_gaps[rows] > self.unknown[rows, place],
             codes=self.codes[rows] if place < self.n_numbers else self.codes[rows, :0],
         )
+
+
+@dataclass(frozen=True)
+class Learnt:
+    index: int
+    column: ColumnModel
+    rows: NDArray[np.uint32]  # those of the fitted table that it learnt from
+    held_out: HeldOut | None
 
 
 class RowModel:
@@ -101,12 +119,14 @@ class RowModel:
         rows: Rows | None = None,
         thrifty: bool = False,
         equations: Sequence[list[int]] = (),
+        ordered: Sequence[int] = (),
         n_jobs: int | None = None,
     ) -> dict[int, HeldOut]:
         """Learn from a sample, and return each column's held-out guesses for the given `rows`.
 
         It is `thrifty` where other layers will do most of the work. `equations` list the columns
-        of which any one is computed from the others, and so never asked for.
+        of which any one is computed from the others, and so never asked for. `ordered` lists the
+        categories whose codes are in order.
         """
         # A row takes a guess for each number and for each category of each column.
         self.places = table.n_numbers + int(table.n_levels.sum())
@@ -114,7 +134,9 @@ class RowModel:
         sample = sample_rows(table, min(most, max(MOST_GUESSES // self.places, 500)), seed)
         sample = sample if rows is None else np.union1d(sample, rows)
         self.constants = _constants(table.take(sample))
-        table, rng = clipped_to_grid(table.take(sample)), np.random.default_rng(seed)
+        self.recoding = Recoding.learn(table.take(sample), ordered)
+        table = clipped_to_grid(self.recoding.apply(table.take(sample)))
+        rng = np.random.default_rng(seed)
         for equation in equations if rows is None else ():
             _open_some_rows(table, equation, rng)
         cells = max(len(table) * table.n_columns, thrifty * (EFFORTS[1][0] + 1))
@@ -122,7 +144,7 @@ class RowModel:
         groups, learnt = related_groups(table), []
         for place, columns in enumerate(groups):
             with progress.span(0.5 * place / len(groups), 0.5 * (place + 1) / len(groups)):
-                learnt.append(ColumnGroup.learn(table, columns, effort.pairs, rng))
+                learnt.append(ColumnGroup.learn(table, columns, effort.pairs, rng, n_jobs))
         self.groups = [group for group, _ in learnt]
         self.owners = np.concatenate(
             [group.columns[owners_of(columns_of(table, group.columns))] for group in self.groups]
@@ -131,29 +153,42 @@ class RowModel:
         self.components = [
             OutsideComponents.learn(features, ~np.isin(self.owners, each)) for each in groups
         ]
-        self.columns: dict[int, ColumnModel] = {}
-        self.rows: dict[int, Rows] = {}  # those of the fitted table that each column learnt from
-        held_out = {}
+        jobs = []
         for (group, guesses), components in zip(learnt, self.components, strict=True):
             part = columns_of(table, group.columns)
             own, outside = features_of(part), components.of(features)
-            missing, inputs = np.isnan(own), GroupInputs(group, part, guesses, own, outside, True)
-            for place, index in enumerate(group.columns.tolist()):
-                progress.report(0.5 + 0.5 * len(self.columns) / table.n_columns)
-                own[missing] = guesses.average.without[:, place]
-                known = _training_rows(table, index, rng)
-                self.rows[index], self.columns[index] = sample[known], ColumnModel()
-                seen, target = inputs.for_column(place, known), _target(table, index, known)
-                like_gaps = _undecided(table, index, known, equations)
-                blend, deviation = self.columns[index].learn(seen, target, like_gaps, effort, rng)
-                if rows is not None:
-                    held_out[index] = HeldOut(sample[known], blend, deviation)
-        return held_out
+            inputs = GroupInputs(group, part, guesses, own, outside, learning=True)
+            jobs += [(inputs, *job) for job in enumerate(rng.spawn(len(group.columns)))]
+
+        def learn_column(job: tuple[GroupInputs, int, np.random.Generator]) -> Learnt:
+            inputs, place, rng = job
+            recoded = int(inputs.group.columns[place])
+            index, known = int(self.recoding.order[recoded]), _training_rows(table, recoded, rng)
+            target, like_gaps = (
+                _target(table, recoded, known),
+                _undecided(table, recoded, known, equations),
+            )
+            scores = self.recoding.scores.get(index)
+            column = ColumnModel() if scores is None else OrderedColumnModel(scores)
+            judged = slice(
+                None, None, target.size // MOST_JUDGED + 1 if target.shape[1] > MOST_TRAITS else 1
+            )
+            guessed = column.learn(
+                inputs.for_column(place, known), target, like_gaps[judged], effort, rng
+            )
+            held_out = None if rows is None else HeldOut(sample[known[judged]], *guessed)
+            return Learnt(index, column, sample[known].astype(np.uint32), held_out)
+
+        with progress.span(0.5, 1.0):
+            done = in_threads(learn_column, jobs, n_jobs)
+        self.columns = {each.index: each.column for each in done}
+        self.rows = {each.index: each.rows for each in done}
+        return {each.index: each.held_out for each in done if each.held_out}
 
     @property
     def block(self) -> int:
         """Rows to work on at a time, which bounds the memory and the wait for progress."""
-        return int(np.clip(80_000 // self.places, 200, 4_000))
+        return int(np.clip(200_000 // self.places, 200, 8_000))
 
     def forecasts(
         self, table: Encoded, wanted: NDArray[np.bool_]
@@ -176,13 +211,14 @@ class RowModel:
     def _forecasts(
         self, table: Encoded, wanted: NDArray[np.bool_]
     ) -> Iterator[tuple[int, Rows, Forecast]]:
-        table = clipped_to_grid(table)
+        table, wanted = clipped_to_grid(self.recoding.apply(table)), wanted[:, self.recoding.order]
         asked, features = self._early(table)
         for group, guesses, components in zip(self.groups, asked, self.components, strict=True):
             part, own = columns_of(table, group.columns), features[:, ~components.outside]
             inputs = GroupInputs(group, part, guesses, own, components.of(features), False)
-            for place, index in enumerate(group.columns.tolist()):
-                if len(rows := np.flatnonzero(wanted[:, index])):
+            for place, recoded in enumerate(group.columns):
+                index = int(self.recoding.order[recoded])
+                if len(rows := np.flatnonzero(wanted[:, recoded])):
                     yield index, rows, self.columns[index].forecast(inputs.for_column(place, rows))
 
     def _early(self, table: Encoded) -> tuple[list[GroupGuesses], Floats]:
@@ -222,16 +258,14 @@ def _open_some_rows(table: Encoded, equation: list[int], rng: np.random.Generato
     table.numbers[rows, rng.choice(equation, len(rows))] = np.nan
 
 
-def _undecided(
-    table: Encoded, index: int, rows: Rows, equations: Sequence[list[int]]
-) -> Rows | slice:
+def _undecided(table: Encoded, index: int, rows: Rows, equations: Sequence[list[int]]) -> Rows:
     """The places among `rows` where no equation gives the column away, if there are enough."""
     decided = np.zeros(len(rows), dtype=np.bool_)
     for columns in equations:
         if index in columns:
             decided |= ~np.isnan(table.numbers[rows][:, columns]).any(axis=1)
     enough = decided.any() and np.count_nonzero(~decided) >= FEWEST_OPEN_ROWS
-    return np.flatnonzero(~decided) if enough else slice(None)
+    return np.flatnonzero(~decided) if enough else np.arange(len(rows))
 
 
 def _training_rows(table: Encoded, index: int, rng: np.random.Generator) -> Rows:
@@ -239,6 +273,9 @@ def _training_rows(table: Encoded, index: int, rng: np.random.Generator) -> Rows
     if (label := index - table.n_numbers) < 0:
         return np.flatnonzero(~np.isnan(table.numbers[:, index]))
     rows = rng.permutation(np.flatnonzero(table.codes[:, label] >= 0))
+    # Each category's first few come first, so that the rare ones are kept.
+    turns = pd.Series(rows).groupby(table.codes[rows, label]).cumcount().to_numpy()
+    rows = rows[np.argsort(np.minimum(turns, KEPT_OF_EACH), kind="stable")]
     return np.sort(rows[: MOST_GUESSES // 10 // table.n_levels[label]])
 
 

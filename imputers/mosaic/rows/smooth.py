@@ -7,10 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import lapack
 
+from imputers.mosaic.compiled import Singles
 from imputers.table.codecs import Floats
 
 # Above 1, since the bootstrap only shifts and tilts a fit that could also have bent otherwise.
 BOOTSTRAP_SPREAD = 1.25
+MOST_JUDGING = 17  # of many categories, so many choose the penalty
 PENALTIES = (1e-4, 0.1, 1, 4, 15, 60, 250, 1e3, 1e4)
 
 
@@ -26,14 +28,19 @@ class Ridge:
         centre, level = inputs.mean(axis=0), target.mean(axis=0)
         strengths, axes = np.linalg.eigh((inputs - centre).T @ (inputs - centre))
         turned, rest = (inputs - centre) @ axes, target - level
-        pulls, squares, fits = turned.T @ rest, turned**2, []
-        for penalty in PENALTIES:
+        pulls, squares = turned.T @ rest, turned**2
+
+        def fit(penalty: float, outputs: slice) -> tuple[Floats, Floats]:
             inverse = 1 / (strengths.clip(0) + penalty)
-            slopes, room = inverse[:, None] * pulls, 1 - squares @ inverse - 1 / len(inputs)
-            misses = (rest - turned @ slopes) / room.clip(1e-12)[:, None]
-            fits.append((np.sum(misses**2), slopes, misses))
-            fits = [min(fits, key=lambda fit: fit[0])]
-        _, slopes, misses = fits[0]
+            slopes, room = (
+                inverse[:, None] * pulls[:, outputs],
+                1 - squares @ inverse - 1 / len(inputs),
+            )
+            return slopes, (rest[:, outputs] - turned @ slopes) / room.clip(1e-12)[:, None]
+
+        some = slice(None, None, target.shape[1] // MOST_JUDGING + 1)
+        best = min(PENALTIES, key=lambda penalty: np.sum(fit(penalty, some)[1] ** 2))
+        slopes, misses = fit(best, slice(None))
         return cls(centre, axes @ slopes, level), target - misses
 
     @classmethod
@@ -58,7 +65,7 @@ class GaussianProcess:
 
     stretch: Floats
     centre: Floats
-    anchors: Floats
+    anchors: Singles
     loads: Floats  # anchors by outputs
     level: Floats
 
@@ -79,9 +86,8 @@ class GaussianProcess:
         relevance = (gains / (gains.sum() + 1e-12) + 1e-4) ** 0.75
         stretch = np.sqrt(relevance / relevance.sum() / 2) / inputs.std(axis=0).clip(0.7)
         level, centre = target.mean(axis=0), inputs.mean(axis=0) * stretch
-        self = cls(
-            stretch, centre, inputs[anchors] * stretch - centre, target[anchors] - level, level
-        )
+        points = (inputs[anchors] * stretch - centre).astype(np.float32)
+        self = cls(stretch, centre, points, target[anchors] - level, level)
         likeness = self._likeness(inputs[anchors])
         likeness.flat[:: len(anchors) + 1] += 0.003 + 0.8 * unexplained
         root = lapack.dpotrf(likeness.T, lower=True, overwrite_a=True)[0]
@@ -100,8 +106,9 @@ class GaussianProcess:
 
     def _likeness(self, inputs: Floats) -> Floats:
         """The rational quadratic kernel, plus a linear one that carries trends past the data."""
-        points = inputs * self.stretch - self.centre
-        products = (-2 * points) @ self.anchors.T
+        points = (inputs * self.stretch - self.centre).astype(np.float32).astype(np.float64)
+        anchors = self.anchors.astype(np.float64)
+        products = (-2 * points) @ anchors.T
         apart = products + (np.sum(points**2, axis=1)[:, None] + 1)
-        apart += np.sum(self.anchors**2, axis=1)
+        apart += np.sum(anchors**2, axis=1)
         return np.subtract(np.reciprocal(apart, out=apart), products / 2, out=apart)

@@ -59,6 +59,7 @@ class SeriesModel:
     ) -> None:
         """`columns` are all but the time and the group. The `survey` says which to take on."""
         timeline, self.step, self.timed = survey.timeline, survey.step, survey.timed
+        self.origin, self.span = survey.origin, (timeline.times.mean(), timeline.times.std() + 1e-9)
         self.periods, self.shared = survey.periods, self.timed and timeline.n_groups > 1
         self.columns, table = np.array(columns), table.take(timeline.rows)
         numbers = [i for i in columns if i < table.n_numbers and _varies(table, i)]
@@ -111,10 +112,12 @@ class SeriesModel:
         return np.column_stack([self.scales[i].apply(table.numbers[:, i]) for i in columns])
 
     def traits(self, table: Encoded, timeline: Timeline) -> Floats:
-        """The categories as numbers about their means, with the neighbours' in the gaps."""
+        """The categories as numbers about their means, filled from the neighbours; and time."""
         traits = features_of(columns_of(table, self.traited)) - self.usual_traits
         if self.timed:
-            return np.nan_to_num(Lines.of(timeline, ~np.isnan(traits)).through(traits))
+            traits = Lines.of(timeline, ~np.isnan(traits)).through(traits)
+            trend = (timeline.times - self.span[0]) / self.span[1]
+            return np.column_stack([np.nan_to_num(traits), trend])
         return np.nan_to_num(np.where(np.isnan(traits), timeline.group_means(traits), traits))
 
     def blank_rows(self, unknown: Mask) -> Mask:

@@ -18,7 +18,7 @@ LAYERS_IN_TIME = ("straight line", "smoother", "corrected smoother", "corrected 
 LAYERS_IN_GROUPS = ("group mean", "group model", "corrected group model", "corrected group model")
 PRIOR = np.array([0.05, 0.35, 0.35, 0.25])
 PENALTIES = (1, 10, 100, 1e3, 1e4, 1e9)
-FOLDS, TREES = 4, 32
+FOLDS, TREES, SMALLEST_SPLIT = 4, 32, 12
 FEWEST_OF_A_KIND = 40
 
 
@@ -51,7 +51,6 @@ class Correction:
     slopes: Floats
     limits: Floats  # of each departure, as far as it was seen
     forest: ExtraTrees
-    rests: Floats
 
     @classmethod
     def learn(cls, gaps: Gaps, errors: Floats, rng: np.random.Generator) -> tuple[Self, Floats]:
@@ -70,15 +69,17 @@ class Correction:
             np.zeros(len(errors), np.int32),
         )
         features = np.hstack([np.arcsinh(gaps.departures), gaps.circumstances])
-        forest = ExtraTrees(features, slots, rests, TREES, rng, in_blocks=True, smallest=12)
-        more = forest.average(forest.leaves(features, learnt=True), slots, rests, 1)[:, 0]
-        self = cls(slopes / sizes, 1.5 * np.abs(gaps.departures).max(axis=0), forest, rests)
+        forest = ExtraTrees(
+            features, slots, rests, TREES, rng, in_blocks=True, smallest=SMALLEST_SPLIT
+        )
+        more = forest.mean_and_variance(forest.held_out())[0]
+        self = cls(slopes / sizes, 1.5 * np.abs(gaps.departures).max(axis=0), forest)
         return self, np.array([linear, linear + more])
 
     def predict(self, gaps: Gaps) -> Floats:
         departures = gaps.departures.clip(-self.limits, self.limits)
         leaves = self.forest.leaves(np.hstack([np.arcsinh(departures), gaps.circumstances]))
-        more = self.forest.average(leaves, np.zeros(len(self.rests), np.int32), self.rests, 1)[:, 0]
+        more = self.forest.mean_and_variance(leaves)[0]
         linear = departures @ self.slopes
         return np.array([linear, linear + more])
 

@@ -19,6 +19,7 @@ SURE = 4.0  # standard errors
 @dataclass(frozen=True)
 class Survey:
     timeline: Timeline  # of the rows to learn from
+    origin: float
     step: float
     timed: bool
     periods: tuple[float, ...]  # that may matter
@@ -28,7 +29,8 @@ class Survey:
     def of(cls, table: Encoded, columns: list[int]) -> Self:
         assert table.ordering is not None
         step, timed = usual_step(table.ordering), table.ordering.timed
-        timeline = Timeline.of(table.ordering, step)
+        origin = float(np.nan_to_num(np.fmin.reduce(table.ordering.times)))
+        timeline = Timeline.of(table.ordering, origin, step)
         most = int(np.clip(MOST_CELLS // max(len(columns), 1), FEWEST_ROWS, MOST_ROWS))
         timeline = timeline.take(sample(timeline, most))
         table = table.take(timeline.rows)
@@ -47,7 +49,7 @@ class Survey:
             for index in columns
             if sure[:, owners == index].any()
         }
-        return cls(timeline, step, timed, periods, likeness)
+        return cls(timeline, origin, step, timed, periods, likeness)
 
     def explains_most(self, n_columns: int) -> bool:
         """Whether other rows say far more about nearly all columns than the rest of a row could."""

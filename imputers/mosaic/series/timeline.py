@@ -31,11 +31,11 @@ class Timeline:
     """Rows by group and time. A row's place here is its position in `rows`."""
 
     rows: Rows  # positions in the table
-    times: Floats  # in usual steps
+    times: Floats  # in usual steps since the first time that was learnt from
     groups: Rows  # counted from 0, rising
 
     @classmethod
-    def of(cls, ordering: Ordering, step: float) -> Self:
+    def of(cls, ordering: Ordering, origin: float, step: float) -> Self:
         """A row without a time or a group comes last, as a group of its own."""
         order = ordering.order
         strays = np.flatnonzero((ordering.groups < 0) | np.isnan(ordering.times))
@@ -44,7 +44,7 @@ class Timeline:
             np.diff(ordering.groups[order], prepend=-1) > 0, np.ones(len(strays), bool)
         )
         times = ordering.times[rows]
-        times = np.nan_to_num(times - np.fmin.reduce(times, initial=np.inf)) / step
+        times = np.nan_to_num(times - origin) / step
         whole = np.round(times)
         if np.mean(np.abs(times - whole) < 2 * WHOLE) > 0.98:
             times = whole

@@ -151,3 +151,42 @@ def test_an_explanation_shows_the_layers_behind_the_fill(draw):
 def test_an_empty_row_is_counted_as_a_fallback():
     table = related().reindex(range(121))
     assert list(Mosaic(random_state=0).fit_impute(table).fallbacks.values()) == [5]
+
+
+def test_the_order_of_categories_is_used(rng):
+    hidden = rng.normal(size=(150, 1)) + rng.normal(0, 0.3, (150, 4))
+    steps = pd.DataFrame(np.digitize(hidden, np.linspace(-1.8, 1.8, 9)), columns=list("abcd"))
+    misses = []
+    for ordered in (False, True):
+        table = with_gaps(steps.astype(pd.CategoricalDtype(range(10), ordered)), 0.2)
+        fitted = Mosaic(random_state=0).fit(table)
+        filled = fitted.transform(table)
+        misses.append(np.abs(filled.astype(int) - steps).to_numpy().sum())
+    assert misses[1] < 0.9 * misses[0]
+    row = int(table.a.isna().argmax())
+    why = fitted.explain(table, row, "a")
+    assert (why.value, sum(vote.amount for vote in why.votes)) == (filled.a[row], pytest.approx(1))
+
+
+def test_rare_labels_that_a_number_gives_away_survive_the_sample(monkeypatch, rng):
+    monkeypatch.setattr(model, "MOST_ROWS", 400)
+    kinds = np.append(np.repeat(np.arange(2, 22), 10), rng.integers(0, 2, 5000))
+    truth = pd.DataFrame({"size": kinds + rng.normal(0, 0.05, len(kinds)), "kind": kinds})
+    table = truth.astype({"kind": "category"})
+    table.loc[:199:10, "kind"] = np.nan
+    filled = Mosaic(random_state=0).fit_transform(table)
+    assert (filled.kind != truth.kind).sum() <= 2
+
+
+def test_any_number_of_threads_gives_one_result():
+    table = with_gaps(related())
+    one, three = (Mosaic(random_state=0, draw=True, n_jobs=n).fit_transform(table) for n in (1, 3))
+    assert_frame_equal(one, three, check_exact=True)
+
+
+def test_an_explanation_has_the_interval_of_the_uncertainty_table():
+    table = with_gaps(related().round({"age": 0}))
+    fitted = Mosaic(random_state=0).fit(table)
+    for line in fitted.uncertainty(table).dropna(subset="lower").iloc[::5].itertuples():
+        why = fitted.explain(table, line.row, line.column)
+        assert why.interval == pytest.approx((line.lower, line.upper))

@@ -34,8 +34,9 @@ def test_the_forest_matches_scikit_learn_on_numbers(rng):
         max_features=2, min_samples_split=6, bootstrap=True, random_state=0
     ).fit(inputs, values)
     assert np.std(ours - truth) < 1.1 * np.std(peer.predict(new) - truth)
+    assert_allclose(forest.mean_and_variance(forest.leaves(new))[0], ours, atol=1e-6)
     assert set(np.argsort(forest.gains)[2:]) == {0, 1}
-    held_out = forest.average(forest.leaves(inputs, learnt=True), slots, values, 1)[:, 0]
+    held_out = forest.average(forest.held_out(), slots, values, 1)[:, 0]
     assert np.std(held_out - values) == pytest.approx(np.std(ours - truth), rel=0.15)
 
 

@@ -83,7 +83,7 @@ def test_a_trend_is_followed_past_the_range_but_not_past_a_limit(rng):
     table["stock"] = (96 - days) * 30 + 300 * np.cos(days / 15) - 270
     table.loc[95:, ["x", "stock"]] = np.nan
     last = fill(table, time="t").iloc[-1]
-    assert last.x == pytest.approx(299, abs=2)
+    assert last.x == pytest.approx(299, abs=1)
     assert 0 <= last.stock < table.stock.min()
 
 
@@ -146,7 +146,7 @@ def test_a_gap_longer_than_a_window_still_joins_its_ends(monkeypatch, rng):
     table = truth.assign(x=truth.x.mask(truth.t.between(100, 400)))
     fitted = Mosaic(time="t", random_state=0).fit(table)
     monkeypatch.setattr(filling, "WINDOW", 100)
-    assert error(fitted.transform(table), truth, table, "x") < 25
+    assert error(fitted.transform(table), truth, table, "x") < 15
 
 
 @settings(max_examples=15, deadline=None)
