@@ -17,6 +17,7 @@ import pandas as pd
 
 from benchmarks.interfaces import FEATURES, INTERFACES, Call
 from benchmarks.shapes import SHAPES
+from imputelab.warmup import run_every_method
 
 CELLS = (40_000, 400_000)
 WARM_UP_CELLS, FEWEST_CELLS = 2_000, 20_000
@@ -47,12 +48,12 @@ def seconds(step: Callable[[], Call | None], clock: Callable[[], float]) -> floa
 def timings(chosen: argparse.Namespace, folder: Path) -> Iterator[tuple[object, ...]]:
     clock, path = cpu_seconds if chosen.cpu else time.perf_counter, folder / "table.csv"
     steps = list(product(chosen.interfaces, chosen.features))
-    # Kernels are compiled and pages imported on tables too small to matter.
-    for shape in {"long", "ordered"} & {"long", *chosen.shapes}:
-        SHAPES[shape](WARM_UP_CELLS).to_csv(path, index=False)
-        for interface, feature in steps:
-            if call := INTERFACES["page" if interface == "page" else "library"](feature, path):
-                call()
+    # Kernels are compiled and pages imported on a table too small to matter.
+    run_every_method()
+    SHAPES["ordered"](WARM_UP_CELLS).to_csv(path, index=False)
+    for interface, feature in product({"library", "page"} & {*chosen.interfaces}, chosen.features):
+        if call := INTERFACES[interface](feature, path):
+            call()
     for cells, shape in product(chosen.cells, chosen.shapes):
         SHAPES[shape](cells).to_csv(path, index=False)
         floor = seconds(lambda: lambda: pd.read_csv(path).to_csv(folder / "copy.csv"), clock)

@@ -92,6 +92,14 @@ def page(feature: str, path: Path) -> Call | None:
         "draws": lambda: impute("Draw and pool", impute_tab="Multiple imputation", draws=DRAWS),
         "triage": lambda: result("Triage", "Find the best method"),
         "compare": lambda: result("Compare", "Run the comparison", repeats=REPEATS, percent=5),
+        "analyse": lambda: result(
+            "Analyse",
+            "" if visit.space.table.small else "Fit the model",
+            analyse_typed=True,
+            analyse_formula=FORMULA,
+            analyse_draws=str(DRAWS),
+            analyse_seed=visit.space.choices["seed"],
+        ),
     }
     return calls.get(feature)
 
