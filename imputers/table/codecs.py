@@ -210,5 +210,6 @@ def _with_cells(column: pd.Series, rows: NDArray[np.intp], cells: Any) -> pd.Ser
     if isinstance(column.dtype, pd.SparseDtype):
         return _with_cells(column.sparse.to_dense(), rows, cells).astype(column.dtype)
     result = column.array.copy()
-    result[rows] = pd.Series(cells).astype(column.dtype).array
+    ready = column.dtype == "float64" and getattr(cells, "dtype", None) == "float64"
+    result[rows] = cells if ready else pd.Series(cells).astype(column.dtype).array
     return pd.Series(result, index=column.index, dtype=column.dtype, copy=False)
