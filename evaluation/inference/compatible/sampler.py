@@ -20,6 +20,7 @@ from evaluation.inference.compatible.columns import (
 from evaluation.inference.compatible.features import Features, Kind
 from evaluation.inference.compatible.outcome import OutcomeModel
 from evaluation.inference.compatible.regression import Groups
+from evaluation.inference.compatible.scales import FEW_VALUES
 from evaluation.inference.compatible.selection import select
 from evaluation.inference.model.design import Design
 from evaluation.inference.model.fitting import complete_rows
@@ -33,6 +34,7 @@ THRESHOLDS: dict[Kind, float] = {"main": 2.0, "curve": 3.0, "term": 2.0, "group 
 GAP_THRESHOLD = 3.0
 MOST_HELPERS, ROWS_PER_HELPER, ROWS_PER_PREDICTOR = 30, 10, 4
 LEAST_USABLE = 0.2  # a helper must be known in this share of the gaps that it is to help with
+PILED_SHARE = 0.1  # of the known values, at the lowest or the highest
 FEWEST_SWEEPS, MOST_SWEEPS = 3, 50
 
 
@@ -174,12 +176,18 @@ class Sampler:
         by_group = groups is not None and group_values(variable, groups.codes) is not None
         if len(variable.levels):
             return LevelSampler(variable, groups, by_group)
-        has_terms = len(self.design.products) > 1  # a mean is compatible with any scale
-        if place == 0 and has_terms and variable.limits is None and not self.ordering.timed:
+        if place == 0 and self._takes_residuals(variable):
             return OutcomeSampler(variable, groups, by_group, self.design.outcome.log)
         return NumberSampler(
             variable, groups, by_group, self.ordering, self.features.matrix[predictors]
         )
+
+    def _takes_residuals(self, outcome: Variable) -> bool:
+        """A mean is compatible with any scale; limits, piles and neighbours need the latent one."""
+        ends = np.isin(outcome.values[outcome.known], outcome.distinct[[0, -1]])
+        piled = ends.sum() > 2 + PILED_SHARE * len(ends) and len(outcome.distinct) > FEW_VALUES
+        plain = outcome.limits is None and not (piled or self.ordering.timed)
+        return plain and len(self.design.products) > 1
 
     def _extended(self, place: int, given: list[int], further: list[int]) -> list[int]:
         """`given` and the best of `further`; the best of both if the known rows are few."""
