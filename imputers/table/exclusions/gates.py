@@ -230,6 +230,6 @@ def _with_evidence(condition: NotApplicable, frame: pd.DataFrame, known: Mask) -
     share = f"all but {seen:,} of the" if seen else "all"
     evidence = (
         f"{quoted(condition.column)} is blank in {share} {count(int(inside.sum()), 'row')} where "
-        f"{condition.condition}, so it does not apply there."
+        f"{condition.condition}, so that is taken to be by design."
     )
     return replace(condition, evidence=evidence)

@@ -56,7 +56,7 @@ def test_a_slip_of_the_pen_does_not_hide_a_skip():
     (found,) = infer_schema(frame).active(NotApplicable)
     assert found.evidence == (
         f"“answer” is blank in all but 1 of the {len(retired)} rows where “work” is “retired”, "
-        "so it does not apply there."
+        "so that is taken to be by design."
     )
 
 
