@@ -65,7 +65,7 @@ def fill_file(
     if learn_from is not None:
         file = replace(file, schema=_learnt_schema(file, learn_from))
         training = learn_from.frame.reindex(columns=file.frame.columns)
-    imputer = clone(imputer).set_params(schema=file.schema)
+    imputer = on_all_cores(imputer).set_params(schema=file.schema)
     with progress.span(0.0, 0.9 if intervals else 1.0):
         with progress.span(0.0, 0.4, "Learning"):
             imputer.fit(training)
@@ -80,9 +80,15 @@ def draw_files(
 ) -> Iterator[FilledFile]:
     """Multiple imputations of the file, each made when it is asked for."""
     check_intervals(imputer, intervals)
-    imputer = clone(imputer)
+    imputer = on_all_cores(imputer)
     imputations = draw_imputations(imputer, file.frame, draws, seed, file.schema)
     return (_filled(file, imputer, imputation, intervals) for imputation in imputations)
+
+
+def on_all_cores(imputer: Imputer) -> Imputer:
+    """A fresh copy that uses every core, if it can and has not been told how many."""
+    unset = imputer.get_params().get("n_jobs", 1) is None
+    return clone(imputer).set_params(**({"n_jobs": -1} if unset else {}))
 
 
 def without_outcome(file: TableFile, outcome: Hashable | None) -> TableFile:

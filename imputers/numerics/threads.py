@@ -5,8 +5,9 @@ matrices are small, so further threads would mostly spin, and take the cores fro
 """
 
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import TypeVar
@@ -40,6 +41,7 @@ class _SharedLimit:
 
 
 _blas = _SharedLimit()
+_pools_at_work: set[ThreadPoolExecutor] = set()
 
 
 @contextmanager
@@ -53,7 +55,8 @@ def in_threads(
 ) -> list[Result]:
     """The work on each item, in order. `n_jobs` counts as in scikit-learn: -1 is all cores.
 
-    Progress is reported from the calling thread, where the work can be cancelled.
+    Calls that run at the same time, as for a dashboard's visitors, share the cores out. Progress
+    is reported from the calling thread, where the work can be paused or cancelled.
 
     >>> in_threads(abs, [-1, 2, -3], n_jobs=2)
     [1, 2, 3]
@@ -64,15 +67,22 @@ def in_threads(
             with progress.span(done / len(items), (done + 1) / len(items)):
                 results.append(work(item))
         return results
-    pool = ThreadPoolExecutor(count)
-    try:
-        for done, future in enumerate([pool.submit(work, item) for item in items]):
-            progress.report(done / len(items))
-            while wait([future], timeout=0.2).not_done:
-                progress.report(done / len(items))
-            results.append(future.result())
-    finally:
-        pool.shutdown(cancel_futures=True)
+    running: deque[Future[Result]] = deque()
+    with ThreadPoolExecutor(count) as pool:
+        _pools_at_work.add(pool)
+        try:
+            while len(results) < len(items):
+                progress.report(len(results) / len(items))
+                busy = [future for future in running if not future.done()]
+                started = len(results) + len(running)
+                if started < len(items) and len(busy) < max(count // len(_pools_at_work), 1):
+                    running.append(pool.submit(work, items[started]))
+                elif running[0].done():
+                    results.append(running.popleft().result())
+                else:
+                    wait(busy, timeout=0.2, return_when=FIRST_COMPLETED)
+        finally:
+            _pools_at_work.remove(pool)
     return results
 
 

@@ -15,6 +15,7 @@ from imputelab.dashboard.state.workspace import Workspace
 from imputelab.dashboard.widgets import controls
 from imputelab.dashboard.widgets.text import caution, flag, note, say
 from imputelab.warmup import without_waiting
+from imputelab.workflows.fill import on_all_cores
 from imputers import METHODS, Imputer, InputError, make_imputer
 from imputers.card import Setting
 from imputers.explaining.wording import count, listed
@@ -28,7 +29,7 @@ class Method:
     settings: tuple[tuple[str, Any], ...]
 
     def make(self) -> Imputer:
-        return make_imputer(self.name, **dict(self.settings))
+        return on_all_cores(make_imputer(self.name, **dict(self.settings)))
 
     @property
     def label(self) -> str:
