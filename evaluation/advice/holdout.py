@@ -80,7 +80,7 @@ class HoldoutTable:
             runs = {p: ColumnRuns.of(in_order, ordering.starts, p, linked[p], rng) for p in used}
         slowness = 1 + count_labels(schema, frame) / LABELS_PER_COLUMN / len(used)
         # Many labels need many rows, so their time is saved partly in rows and partly in masks.
-        most = rows_for(round(len(used) * slowness**0.5), MOST_CELLS)
+        most = rows_for(round(len(used) * slowness**0.75), MOST_CELLS)
         sample = RowSample.of(ordering, most, rng, _run_length(list(runs.values())))
         truth = Truth.of(_with_own_labels(frame.take(sample.rows), schema), schema)
         positions, hideable = truth.positions, truth.known.T & truth.hideable
