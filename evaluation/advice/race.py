@@ -97,8 +97,8 @@ class Race:
             first = [table.hold_out(table.n_rows)]
         if len(first[0].rows) < 2 or table.n_rows < FEWEST_ROWS:
             return False
-        pair_cells = 2 * self._cells
-        later = int(np.clip(RACE_CELLS // (pair_cells * table.slowness), 1, MOST_ROUNDS))
+        pair_cells = 2 * self._cells * table.slowness
+        later = int(np.clip(RACE_CELLS // pair_cells, 1, MOST_ROUNDS))
         edges = [0.0, *np.linspace(0.3, 0.7, later + 1)]
         for number in range(later + 1):
             if number > 1 and len(self.contenders) == 1:
@@ -112,8 +112,9 @@ class Race:
             if on_standings:
                 on_standings(self.standings(final=False))
         with progress.span(0.7, 1.0, "Measuring each column"):
-            pairs = max(MEASURING_CELLS // pair_cells, 1) / table.slowness
-            self._measure(min(round(pairs), MOST_PAIRS))
+            # A wide table needs a pair to reach every column; one of many labels can't afford it.
+            fewest = int(table.slowness < 2)
+            self._measure(int(np.clip(MEASURING_CELLS // pair_cells, fewest, MOST_PAIRS)))
         return True
 
     def standings(self, final: bool = True) -> pd.DataFrame:
