@@ -5,7 +5,8 @@
 Cells are hidden in tables whose values are known. Triage sees only the rest; then every method
 in its race fills the same gaps. `regret` is by how much the chosen method's NRMSE exceeds the
 lowest. `predicted` is the expected error over the true one in the median numerical column, and
-`within_20` the share of those columns in which the two differ by under 20%.
+`within_20` the share of those columns in which the two differ by under 20%. `dismissed`
+counts the columns that triage called no better than the mean, although Mosaic's skill is over 10%.
 
 FOLDER holds NAME.csv, NAME.masks.npz (boolean arrays by key) and categorical.json (from each name
 to its categorical columns). Without it, the tables are synthetic.
@@ -56,10 +57,14 @@ def measure(truth: pd.DataFrame, mask: Any) -> dict[str, Any]:
     verdict = triage(table)
     seconds = time.process_time() - start
     raced = verdict.standings.index
-    fills = {name: make_imputer(name, random_state=0).fit_transform(table) for name in raced}
+    imputers = {name: make_imputer(name, random_state=0, schema=verdict.schema) for name in raced}
+    fills = {name: imputer.fit_transform(table) for name, imputer in imputers.items()}
     errors = pd.Series({name: score(truth, fill, mask)["nrmse"] for name, fill in fills.items()})
     true = score_columns(truth, fills[verdict.method], mask).query("kind == 'numerical'")["error"]
     predicted = (verdict.columns["error"] / true[true > 0]).dropna()
+    columns, gains = verdict.columns, score_columns(truth, fills["mosaic"], mask)["skill"] > 0.1
+    dismissed = columns["advice"].str.contains("^(?:No better|Worse|The m)")
+    dismissed &= ~columns["advice"].str.contains("does beat it")
     return {
         "chosen": verdict.method,
         "best": errors.idxmin(),
@@ -67,6 +72,7 @@ def measure(truth: pd.DataFrame, mask: Any) -> dict[str, Any]:
         "regret": errors[verdict.method] / errors.min() - 1,
         "predicted": predicted.median(),
         "within_20": predicted.between(0.8, 1.2).mean(),
+        "dismissed": int(dismissed[gains.index[gains]].sum()),
         "cpu_seconds": seconds,
     }
 
