@@ -24,10 +24,10 @@ class DefaultMethods:
         return f"Left out as too slow for this table, unless asked for by name: {labels}."
 
 
-def default_methods(schema: Schema, frame: pd.DataFrame | None = None) -> DefaultMethods:
+def default_methods(schema: Schema, frame: pd.DataFrame) -> DefaultMethods:
     """Every method whose card says that it applies to such a table, and is quick enough on it."""
     width = sum(column.used for column in schema.columns)
-    labels = 0 if frame is None else count_labels(schema, frame)
+    labels = count_labels(schema, frame)
     cards = {
         name: method.card for name, method in METHODS.items() if method.card.applies_to(schema)
     }

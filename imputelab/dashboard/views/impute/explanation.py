@@ -122,7 +122,7 @@ def _other_methods(space: Workspace, why: Explanation, row: int, truth: Any) -> 
         space.gaps.schema or space.table.schema,
         space.table.small,
     )
-    names = default_methods(schema).names
+    names = default_methods(schema, space.table.frame).names
     methods = tuple(method_named(space, name, schema=schema) for name in names)
     finding("What other methods put there")
     if not (small or st.toggle("Fit them on this large table", key="fit_peers")):
