@@ -114,7 +114,7 @@ def cautions(run: Run) -> Iterator[str]:
         name = quoted(left.column)
         if left.state in _LIMITS:
             yield (
-                f"Leaving out the rows with {name} {left.reason} biases the result, which "
+                f"Leaving out the rows with {name} {left.reason} can bias the result, which "
                 "describes only the rest. Set the column to be filled, and they are drawn inside "
                 "their limits."
             )

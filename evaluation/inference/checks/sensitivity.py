@@ -99,7 +99,7 @@ def sensitivity(run: Run, coefficient: int, place: int, category: Any, null: flo
     if tipping is None:
         span = min(-shifts[0], shifts[-1])
         sentence = (
-            f"No tipping point: {subject} stays {now} even if "
+            f"No tipping point: {subject} is still {now} if "
             f"{_supposing(variable, label, factor, span, either=True)}. Its estimate then runs "
             f"from {number(curve['estimate'].min(), 3)} to {number(curve['estimate'].max(), 3)}."
         )

@@ -94,10 +94,11 @@ class Regression:
         self, predictors: Floats, target: Floats, weights: Floats
     ) -> tuple[Floats, Floats, Floats]:
         """Generalised least squares: the precision's Cholesky factor, coefficients, intercepts."""
-        weighted = predictors * weights
-        gram, moments = weighted @ predictors.T, weighted @ target
+        roots = np.sqrt(weights)
+        weighted = predictors * roots
+        gram, moments = weighted @ weighted.T, weighted @ (roots * target)
         if self.groups:
-            sums, totals = self.groups.sums(weighted), self.groups.sums(weights * target)
+            sums, totals = self.groups.sums(weighted * roots), self.groups.sums(weights * target)
             shrink = self.ratio / (1 + self.ratio * sums[0])
             gram -= (sums * shrink) @ sums.T
             moments -= sums @ (shrink * totals)

@@ -206,9 +206,10 @@ class Sampler:
         return {k: THRESHOLDS[self.features.about[k].kind] for k in features}
 
     def _sweeps(self, incomplete: float) -> int:
-        """A chain forgets its start at the rate of the missing information, which can exceed the
-        share of incomplete rows where the gaps follow the outcome; so the rate is its root."""
+        """A chain forgets its start at the rate of the missing information. Where gaps follow the
+        outcome, that exceeds a column's share of gaps, so the rate is taken for its root."""
         if self.chain == [0] and self.variables[0].limits is None:
             return FEWEST_SWEEPS
-        needed = np.log(0.01) / np.log(np.sqrt(np.clip(incomplete, 1e-3, 0.99)))
+        worst = max(float(self.variables[place].gaps.mean()) for place in self.model)
+        needed = np.log(0.01) / np.log(np.clip(max(worst**0.5, incomplete), 0.01, 0.99))
         return int(np.clip(np.ceil(needed), FEWEST_SWEEPS, MOST_SWEEPS))

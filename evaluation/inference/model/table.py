@@ -56,7 +56,9 @@ class ModelTable:
         self.cells = cells.take(self.rows)
         self.ordering = _ordering(frame, schema, self.rows)
         # A group that is a term has its own coefficients, whose clustered errors would be nil.
-        self.clustered = len(self.ordering.labels) > 1 and schema.group not in formula.columns
+        self.clustered = (
+            1 < len(self.ordering.labels) < len(self.rows) and schema.group not in formula.columns
+        )
         self.obeyer = Obeyer(frame, schema, self.rows, self.cells)
         self.variables = list(self._variables(*self.obeyer.decided()))
         model = self.variables[: len(formula.columns)]

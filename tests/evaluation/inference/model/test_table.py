@@ -80,7 +80,7 @@ def test_values_below_a_limit_are_left_or_on_request_drawn_inside_it():
     file = read_table(data, name="wells.csv")
     left = analyse(file.frame, "log(lead) ~ z + x", schema=file.schema)
     assert left.rows == (lead >= 1).sum()
-    assert "biases the result" in left.cautions[0]
+    assert "can bias the result" in left.cautions[0]
     assert left.table.loc["x", "upper"] < 0.4
     file = read_table(data, ReadSettings(fill=("lead",)), name="wells.csv")
     filled = analyse(file.frame, "log(lead) ~ z + x", draws=10, schema=file.schema)
