@@ -55,7 +55,7 @@ def table(design: str, rng: np.random.Generator) -> pd.DataFrame:
         further["helper"] = y + 0.5 * blur
     frame = pd.DataFrame({"y": y, "z": z, "x": x, **further})
 
-    def hidden(cause: Floats) -> np.ndarray:
+    def hidden(cause: np.ndarray) -> np.ndarray:
         return rng.random(len(cause)) < special.expit((cause - cause.mean()) / cause.std() - 0.75)
 
     if design == "y missing by a helper":

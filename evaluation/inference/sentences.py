@@ -1,7 +1,7 @@
 """An analysis in words. Each sentence follows from the figures that are shown beside it."""
 
 from collections.abc import Iterator
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,7 +36,7 @@ def conclusion(run: Run) -> str:
     moves = np.abs(pooled.estimate - complete.estimate) / pooled.standard_error.clip(1e-300)
     if len(labels) == 1:
         figures = (
-            f"it is {_interval(pooled, 0)} with the gaps drawn, and {_interval(complete, 0)} in "
+            f"it is {_interval(pooled, 0)} with the gaps filled, and {_interval(complete, 0)} in "
             f"the {count(complete.rows, 'complete row')}"
         )
         return (
@@ -50,7 +50,7 @@ def conclusion(run: Run) -> str:
         narrowly = ", though the estimates are close" if moves[k] < 0.5 else ""
         return (
             f"The gaps change the conclusion: {quoted(labels[k])} is {_STANDINGS[now[k]]} with "
-            f"the gaps drawn, {_interval(pooled, k)}, but {_STANDINGS[then[k]]} in the complete "
+            f"the gaps filled, {_interval(pooled, k)}, but {_STANDINGS[then[k]]} in the complete "
             f"rows, {_interval(complete, k)}{narrowly}."
             + (f" It also changes for {listed(others)}." if others else "")
         )
@@ -58,7 +58,7 @@ def conclusion(run: Run) -> str:
     if moves[k] >= 1:
         return (
             "The gaps change the size of an effect, but not which effects are clear: "
-            f"{quoted(labels[k])} is {_interval(pooled, k)} with the gaps drawn, and "
+            f"{quoted(labels[k])} is {_interval(pooled, k)} with the gaps filled, and "
             f"{number(complete.estimate[k], 3)} in the complete rows."
         )
     return "The gaps do not change the conclusion: complete rows agree to within a standard error."
@@ -135,9 +135,8 @@ def cautions(run: Run) -> Iterator[str]:
         )
     if design.family == "logistic":
         known = design.outcome.of(run.model[0].values[run.model[0].known])
-        if (rarer := int(min(known.sum(), len(known) - known.sum()))) < EVENTS_PER_TERM * len(
-            design.products
-        ):
+        rarer = int(min(known.sum(), len(known) - known.sum()))
+        if rarer < EVENTS_PER_TERM * len(design.products):
             yield (
                 f"The rarer outcome has only {count(rarer, 'row')} for "
                 f"{count(len(design.products), 'coefficient')}, so the estimates are unstable."
@@ -182,39 +181,58 @@ def methods(run: Run) -> str:
             f"We derived {count(computed, 'missing value')} from exact relations with other "
             "recorded values."
         )
-    software = f"ImputeLab {version('imputelab')} and statsmodels {version('statsmodels')}"
+    software = f"{_versioned('ImputeLab')} and {_versioned('statsmodels')}"
     if not run.draws:
         return " ".join([*parts, f"No value needed to be imputed. The analysis used {software}."])
-    complete = int(complete_rows(run.design, table.original).sum())
+    parts += [*_how_drawn(run), f"The analysis used {software}, with seed {run.seed}."]
+    return " ".join(parts)
+
+
+def _how_drawn(run: Run) -> Iterator[str]:
+    table, complete = run.table, complete_rows(run.design, run.table.original)
     shares = [
         f"{v.name} ({v.gaps.sum():,}; {percent(v.gaps.mean())})" for v in run.model if v.gaps.any()
     ]
-    helpers = [str(table.variables[place].name) for place in run.helpers]
-    parts += [
-        f"Values were missing for {listed(shares, len(shares))}; {complete:,} observations "
-        f"({percent(complete / total)}) were complete.",
-        f"Assuming that they were missing at random, we created {len(run.draws)} imputed data "
-        "sets by substantive-model-compatible fully conditional specification (Bartlett et al. "
-        f"2015), each from a chain of its own with {run.sweeps} iterations.",
-        "Numerical covariates were modelled by linear regression after a monotone "
-        "transformation, and categorical ones by sequential logistic regressions"
-        + (f", with random intercepts for {table.schema.group}." if table.clustered else "."),
-        *["Imputations of numbers also used the nearest observed values in time."]
-        * table.ordering.timed,
-        f"Auxiliary variables, chosen by forward selection, were {listed(helpers, len(helpers))}."
-        if helpers
-        else "Forward selection found no useful auxiliary variable.",
-        *[
-            "Imputed values were made to satisfy the exact relations and skip patterns among the "
-            "variables."
-        ]
-        * table.obeyer.active,
+    yield (
+        f"Values were missing for {listed(shares, len(shares))}; {complete.sum():,} observations "
+        f"({percent(complete.mean())}) were complete."
+    )
+    if limited := [str(variable.name) for variable in run.model if variable.limits is not None]:
+        yield f"Censored values of {listed(limited)} were imputed within their limits."
+    yield (
+        f"Assuming that {'other gaps' if limited else 'they'} were missing at random, we created "
+        f"{len(run.draws)} imputed data sets by substantive-model-compatible fully conditional "
+        f"specification (Bartlett et al. 2015), each from a chain of {run.sweeps} iterations."
+    )
+    if any(variable.gaps.any() for variable in run.model[1:]):
+        yield (
+            "Numerical covariates were modelled by linear regression after a monotone "
+            "transformation, and categorical ones by sequential logistic regressions."
+        )
+    if run.model[0].gaps.any():
+        yield "Missing outcomes were imputed from the model's terms and any auxiliary variables."
+    if table.clustered:
+        yield f"The imputation models had random intercepts for {table.schema.group}."
+    if table.ordering.timed:
+        yield "Imputations of numbers also used the nearest observed values in time."
+    if helpers := [str(table.variables[place].name) for place in run.helpers]:
+        yield f"Forward selection chose as auxiliary variables {listed(helpers, len(helpers))}."
+    else:
+        yield "Forward selection found no useful auxiliary variable."
+    if table.obeyer.active:
+        yield "Imputed values were made to obey the variables' exact relations and skip patterns."
+    yield (
         "Estimates were combined by Rubin's rules, with Barnard and Rubin's (1999) degrees of "
         "freedom; the largest fraction of missing information was "
-        f"{percent(run.pooled.missing_information.max())}.",
-        f"The analysis used {software}, with seed {run.seed}.",
-    ]
-    return " ".join(parts)
+        f"{percent(run.pooled.missing_information.max())}."
+    )
+
+
+def _versioned(package: str) -> str:
+    try:
+        return f"{package} {version(package)}"
+    except PackageNotFoundError:  # the dashboard also runs from a clone that is not installed
+        return package
 
 
 def _model(run: Run) -> str:

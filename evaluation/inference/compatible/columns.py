@@ -9,7 +9,7 @@ from scipy import special
 from evaluation.inference.compatible.features import Rows
 from evaluation.inference.compatible.neighbours import Neighbours
 from evaluation.inference.compatible.regression import DrawnFit, Groups, Regression
-from evaluation.inference.compatible.scales import Scale, Support
+from evaluation.inference.compatible.scales import LatentScale, Support
 from evaluation.inference.model.variables import Variable
 from imputers.table.cells import Mask
 from imputers.table.codecs import Floats
@@ -101,7 +101,7 @@ class NumberSampler(ColumnSampler):
         self.latent = np.zeros(len(self.values))
         self.low, self.high = np.full((2, len(self.values)), [[-np.inf], [np.inf]])
         if variable.limits is not None:
-            self._adopt(Scale.for_limits(variable, variable.limits), self.known)
+            self._adopt(LatentScale.for_limits(variable, variable.limits), self.known)
             for end, limits in zip((self.low, self.high), variable.limits, strict=True):
                 end[np.isfinite(limits)] = self.scale.stretches(limits[np.isfinite(limits)])[0]
             self.latent = self.latent.clip(self.low, self.high)
@@ -116,9 +116,11 @@ class NumberSampler(ColumnSampler):
             means, deviation = fit.mean, fit.deviation
 
     def _rescale(self, rows: Mask, means: Floats, deviation: float) -> None:
-        self._adopt(Scale.learn(self.values[rows], self.support, means[rows], deviation), rows)
+        self._adopt(
+            LatentScale.learn(self.values[rows], self.support, means[rows], deviation), rows
+        )
 
-    def _adopt(self, scale: Scale, rows: Mask) -> None:
+    def _adopt(self, scale: LatentScale, rows: Mask) -> None:
         low, high = scale.stretches(self.values[rows])
         self.scale, self.latent[rows] = scale, self.latent[rows].clip(low, high)
         self.low[self.known], self.high[self.known] = low[self.known[rows]], high[self.known[rows]]

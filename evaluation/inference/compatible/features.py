@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import special
 
 from evaluation.inference.compatible.regression import Groups
-from evaluation.inference.model.design import Design
+from evaluation.inference.model.design import ModelDesign
 from evaluation.inference.model.variables import Variable
 from imputers.table.codecs import Floats
 
@@ -32,7 +32,7 @@ class Features:
     """`matrix` is features × rows. Row k is the model's k-th term; an unknown value counts as 0."""
 
     def __init__(
-        self, variables: Sequence[Variable], design: Design, groups: Groups | None
+        self, variables: Sequence[Variable], design: ModelDesign, groups: Groups | None
     ) -> None:
         self.groups, self.values = groups, [variable.values.copy() for variable in variables]
         self.about = [Feature("constant", frozenset(), lambda values: np.ones(len(values[0])))]

@@ -9,16 +9,16 @@ from scipy import special
 from evaluation.inference.compatible.features import Features, Rows
 from evaluation.inference.compatible.regression import DrawnFit, Regression
 from evaluation.inference.compatible.residuals import ResidualDensity
-from evaluation.inference.model.design import Design
+from evaluation.inference.model.design import ModelDesign
 from imputers.table.cells import Mask
 from imputers.table.codecs import Floats
 
 
-class OutcomeModel:
+class OutcomeLikelihood:
     """The outcome on the model's terms and on the `helpers`, which are features."""
 
     def __init__(
-        self, design: Design, features: Features, helpers: Sequence[int], complete: Mask
+        self, design: ModelDesign, features: Features, helpers: Sequence[int], complete: Mask
     ) -> None:
         self.design, self.features, width = design, features, len(design.products)
         self.predictors = [*range(width), *helpers]

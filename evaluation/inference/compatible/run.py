@@ -8,7 +8,7 @@ from math import ceil
 import numpy as np
 
 from evaluation.inference.compatible.sampler import Draw, Sampler
-from evaluation.inference.model.design import Design
+from evaluation.inference.model.design import ModelDesign
 from evaluation.inference.model.fitting import (
     Dependence,
     Estimates,
@@ -133,7 +133,7 @@ def best_guesses(model: Sequence[Variable], draws: Sequence[Draw]) -> list[Float
     return filled
 
 
-def check_estimable(design: Design, model: Sequence[Variable]) -> None:
+def check_estimable(design: ModelDesign, model: Sequence[Variable]) -> None:
     """Refuse what the known values cannot tell, and the noise of the draws would paper over."""
     outcome, width = model[0], len(design.products)
     if (known := int(outcome.known.sum())) <= width + 1:
@@ -155,7 +155,7 @@ def check_estimable(design: Design, model: Sequence[Variable]) -> None:
             pass  # such as a term that is constant in the complete rows alone
 
 
-def _check_categories(design: Design, model: Sequence[Variable]) -> None:
+def _check_categories(design: ModelDesign, model: Sequence[Variable]) -> None:
     outcome = model[0]
     for place in design.categories:
         variable = model[place]

@@ -18,11 +18,11 @@ from evaluation.inference.compatible.columns import (
     OutcomeSampler,
 )
 from evaluation.inference.compatible.features import Features, Kind
-from evaluation.inference.compatible.outcome import OutcomeModel
+from evaluation.inference.compatible.outcome import OutcomeLikelihood
 from evaluation.inference.compatible.regression import Groups
 from evaluation.inference.compatible.scales import FEW_VALUES
 from evaluation.inference.compatible.selection import select
-from evaluation.inference.model.design import Design
+from evaluation.inference.model.design import ModelDesign
 from evaluation.inference.model.fitting import complete_rows
 from evaluation.inference.model.variables import Variable, group_values
 from imputers import progress
@@ -54,7 +54,11 @@ class Sampler:
     """`variables` start with the model's, and every row has those known or as gaps."""
 
     def __init__(
-        self, variables: Sequence[Variable], design: Design, ordering: Ordering, clustered: bool
+        self,
+        variables: Sequence[Variable],
+        design: ModelDesign,
+        ordering: Ordering,
+        clustered: bool,
     ) -> None:
         self.variables, self.design, self.ordering = variables, design, ordering
         self.groups = Groups(ordering.groups) if clustered else None
@@ -70,7 +74,7 @@ class Sampler:
         self.chain = [place for place in incomplete if place in (*self.model, *self.helpers)]
         self.rest = [place for place in incomplete if place not in self.chain]
         complete = complete_rows(design, self.features.values)
-        self.outcome = OutcomeModel(
+        self.outcome = OutcomeLikelihood(
             design, self.features, self._shared(self.model[1:], ["group mean"]), complete
         )
         self.predictors: dict[int, list[int]] = {}
@@ -78,6 +82,7 @@ class Sampler:
         self.samplers: dict[int, ColumnSampler] = {}
         pending = [*self.chain, *self.rest]
         while pending:
+            progress.report(0.0, "Choosing predictors")
             self._plan(pending.pop(0), pending)
         self.sweeps = self._sweeps(1 - complete.mean())
 

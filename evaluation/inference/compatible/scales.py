@@ -66,7 +66,7 @@ class Support:
 
 
 @dataclass(frozen=True, eq=False)
-class Scale:
+class LatentScale:
     """Straight lines between knots, and beyond them, on a power of the values."""
 
     power: float

@@ -36,7 +36,7 @@ class Part:
 
 
 @dataclass(frozen=True)
-class Design:
+class ModelDesign:
     """A regression on variables, counted as in `ModelFormula.columns`: the outcome is 0."""
 
     family: Family

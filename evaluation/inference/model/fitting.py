@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import linalg, stats
 
-from evaluation.inference.model.design import Design
+from evaluation.inference.model.design import ModelDesign
 from evaluation.inference.pooling import pool
 from imputers import InputError
 from imputers.explaining.wording import count, listed, quoted
@@ -100,11 +100,11 @@ def records(table: pd.DataFrame) -> list[dict[str, Any]]:
     return list(table.astype(object).where(table.notna(), None).to_dict("records"))
 
 
-def complete_rows(design: Design, values: Sequence[Floats]) -> Mask:
+def complete_rows(design: ModelDesign, values: Sequence[Floats]) -> Mask:
     return np.equal(np.isnan(values[: design.n_variables]).sum(axis=0), 0)
 
 
-def fit_model(design: Design, values: Sequence[Floats], dependence: Dependence) -> Fit:
+def fit_model(design: ModelDesign, values: Sequence[Floats], dependence: Dependence) -> Fit:
     """Fit on the rows that have every variable of the model."""
     # statsmodels takes a second to import, which `import evaluation` should not.
     from statsmodels.regression.linear_model import OLS
@@ -129,7 +129,7 @@ def fit_model(design: Design, values: Sequence[Floats], dependence: Dependence) 
 
 
 def dependence_of(
-    design: Design, values: Sequence[Floats], ordering: Ordering, clustered: bool
+    design: ModelDesign, values: Sequence[Floats], ordering: Ordering, clustered: bool
 ) -> Dependence:
     """Clusters if there are groups; else Newey and West's errors if residuals follow each other."""
     if clustered:
@@ -150,7 +150,7 @@ def dependence_of(
     return Dependence(order=order, lags=int(min(np.ceil(lags), len(rows) // 4)))
 
 
-def checked_terms(design: Design, values: Sequence[Floats]) -> tuple[Floats, Floats]:
+def checked_terms(design: ModelDesign, values: Sequence[Floats]) -> tuple[Floats, Floats]:
     """The terms, standardised so that units and squares of years cost no precision, and the matrix
     that takes their coefficients back to the user's units."""
     with np.errstate(over="ignore"):
@@ -187,7 +187,7 @@ def checked_terms(design: Design, values: Sequence[Floats]) -> tuple[Floats, Flo
 
 
 def _errors(
-    dependence: Dependence, rows: NDArray[np.intp], design: Design
+    dependence: Dependence, rows: NDArray[np.intp], design: ModelDesign
 ) -> tuple[dict[str, Any], float]:
     """statsmodels' options for the standard errors, and their degrees of freedom."""
     df = len(rows) - len(design.products) if design.family == "linear" else np.inf
@@ -201,7 +201,7 @@ def _errors(
     return {}, df
 
 
-def _logistic(design: Design, outcome: Floats, terms: Floats, options: dict[str, Any]) -> Any:
+def _logistic(design: ModelDesign, outcome: Floats, terms: Floats, options: dict[str, Any]) -> Any:
     from statsmodels.discrete.discrete_model import Logit
 
     model, steps = Logit(outcome, terms, check_rank=False), [np.zeros(terms.shape[1])]

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from pandas.api import types
 
-from evaluation.inference.model.design import MOST_COEFFICIENTS, Design
+from evaluation.inference.model.design import MOST_COEFFICIENTS, ModelDesign
 from evaluation.inference.model.formula import ModelFormula
 from evaluation.inference.model.obeying import Obeyer
 from evaluation.inference.model.variables import Variable, with_group_values
@@ -67,7 +67,7 @@ class ModelTable:
             np.where(known[:, self.positions[v.name]], v.values, np.nan) for v in model
         ]
         _check_known(model)
-        self.design = Design.of(formula, model, family)
+        self.design = ModelDesign.of(formula, model, family)
 
     def place_of(self, name: Hashable) -> int:
         """The place of a variable that has gaps to draw."""

@@ -82,7 +82,7 @@ def test_the_conclusion_says_whether_the_gaps_change_it():
     table = pd.DataFrame({"y": y, "x": x, "both": x + y + rng.normal(size=1000) / 3})
     table["x"] = table.x.mask(table.both > rng.normal(0.5, 1, 1000))
     conclusion = analyse(table, "y ~ x", draws=10).conclusion
-    assert "“x” is not clearly different from zero with the gaps drawn" in conclusion
+    assert "“x” is not clearly different from zero with the gaps filled" in conclusion
     assert "clearly negative in the complete rows" in conclusion
 
 

@@ -13,6 +13,7 @@ from imputelab.dashboard.state.workspace import Workspace
 from imputelab.dashboard.widgets import controls
 from imputelab.workflows.analyse import Analysed, ModelRequest
 from imputers import InputError
+from imputers.table.frames import as_floats
 from imputers.table.rules import FixedBy, Formula, OneHot
 
 ABOUT = (
@@ -161,7 +162,7 @@ class _Columns:
                 name for name in values if values[name] == 2 or schema[name].role == "numerical"
             ],
             numbers=numbers,
-            positive=[name for name in numbers if not (sample[name].astype(float) <= 0).any()],
+            positive=[name for name in numbers if not (as_floats(sample[name]) <= 0).any()],
             plain=sorted(plain, key=lambda name: not gaps[name]),
         )
 

@@ -195,7 +195,7 @@ def _checked(space: Workspace, analysed: Analysed) -> Analysed | None:
     found = at_once(
         space, Task("analyse_shift", (_key(space), checks), shifted, "Shifting", keep=5)
     )
-    return found and replace(analysed, checks=checks, sensitivity=found)
+    return replace(analysed, checks=checks, sensitivity=found) if found else None
 
 
 def _finished_trial(space: Workspace, term: str | None) -> CoverageTrial | None:
