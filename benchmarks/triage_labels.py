@@ -31,7 +31,7 @@ def table(labelled: bool) -> pd.DataFrame:
 def measure(labelled: bool) -> tuple[float, float]:
     """CPU seconds, and the process's peak memory in MB as Linux counts it."""
     small = table(False).iloc[:60, :4]
-    triage(small.assign(label=np.where(small["x0"] > 0, "a", None), other=["a", "b", None] * 20))
+    triage(small.assign(label=["a", "b", None] * 20, other=["c", "d"] * 30))
     frame, start = table(labelled), time.process_time()
     triage(frame)
     return time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024

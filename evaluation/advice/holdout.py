@@ -91,7 +91,9 @@ class HoldoutTable:
             replace(r, companions=r.companions[:, positions]) for r in map(runs.get, positions) if r
         ]
         # Without gaps to copy, every column counts alike.
-        real: Floats = (own_gaps.sum(axis=0) if own_gaps.any() else truth.hideable)[:, None] * 1.0
+        real: NDArray[np.floating] = (own_gaps.sum(axis=0) if own_gaps.any() else truth.hideable)[
+            :, None
+        ] * 1.0
         if runs:
             by_kind = np.array([each.gaps_by_kind for each in by_column])
             real = np.divide(real * by_kind, by_kind.sum(axis=1, keepdims=True).clip(1e-9))
@@ -104,7 +106,7 @@ class HoldoutTable:
             tested=np.zeros(hideable.shape, dtype=bool),
             patterns=RowPatterns.of(own_gaps, rng),
             runs=by_column,
-            real=real,
+            real=real.astype(np.float64),
             likeness=_likeness(truth, sample, gaps, cells.take(sample.rows), predictors),
             slowness=slowness,
             rng=rng,

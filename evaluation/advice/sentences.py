@@ -7,6 +7,7 @@ import pandas as pd
 
 from evaluation.advice.evidence import LossRatio
 from evaluation.advice.holdout import MEAN
+from evaluation.advice.race import WORTHWHILE_SKILL
 from imputers import METHODS
 from imputers.explaining.wording import count, listed, percent, quoted
 
@@ -50,6 +51,8 @@ def headline(standings: pd.DataFrame, columns: pd.DataFrame, method: str, scored
     elif method == MEAN:
         if (standings["lower"].drop(MEAN) > max(skill, 0)).any():
             return "Use the plain mean or mode: no method's error is more than slightly lower."
+        if (standings["upper"][standings["status"] != "dropped"] > 2 * WORTHWHILE_SKILL).any():
+            return "Use the plain mean or mode, on thin evidence: no method did clearly better."
         return "Use the plain mean or mode: no method filled these gaps clearly better."
     if not lower > 0 and skill < 0.02 and (better := names_in(columns[columns["beats_mean"]])):
         return f"Use {label}: level with the mean or mode overall, it beats them in {better}."

@@ -256,6 +256,12 @@ def test_a_column_that_cannot_be_decided_is_called_thin_and_not_useless():
     assert "thin evidence" in verdict.headline
 
 
+def test_the_mean_wins_only_on_thin_evidence_where_rows_are_few():
+    table = with_gaps(pd.DataFrame(np.random.default_rng(0).normal(size=(25, 2))))
+    headline = triage(table, methods=["knn"]).headline
+    assert "thin evidence" in headline
+
+
 def test_cells_that_do_not_apply_are_neither_gaps_nor_tested():
     table = related(400).assign(births=np.random.default_rng(1).poisson(2, 400))
     large, skipped = table["build"] == "large", table.index % 10 == 0

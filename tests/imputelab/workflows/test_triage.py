@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from evaluation.advice import race
 from imputelab.cli import main
 from tests.imputelab.dashboard.visiting import Visit
 from tests.tables import ROOT
@@ -19,6 +20,8 @@ def squeezed(text):
 
 def test_page_command_and_report_give_one_verdict_and_one_file(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(race, "MOST_ROUNDS", 1)
+    monkeypatch.setattr(race, "MOST_PAIRS", 1)
     Path(SURVEY.name).write_bytes(SURVEY.read_bytes())
     out = "skip_logic_filled.csv"
     assert main(["triage", SURVEY.name, "-o", out, "--report", "report.html"]) == 0
