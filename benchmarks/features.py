@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -18,6 +19,7 @@ import pandas as pd
 from benchmarks.interfaces import FEATURES, INTERFACES, Call
 from benchmarks.shapes import SHAPES
 from imputelab.warmup import run_every_method
+from imputers.explaining.wording import number
 
 CELLS = (40_000, 400_000)
 WARM_UP_CELLS, FEWEST_CELLS = 2_000, 20_000
@@ -58,7 +60,7 @@ def timings(chosen: argparse.Namespace, folder: Path) -> Iterator[tuple[object, 
         SHAPES[shape](cells).to_csv(path, index=False)
         floor = seconds(lambda: lambda: pd.read_csv(path).to_csv(folder / "copy.csv"), clock)
         for interface, feature in steps:
-            spent = seconds(lambda i=interface, f=feature: INTERFACES[i](f, path), clock)  # type: ignore[misc]
+            spent = seconds(partial(INTERFACES[interface], feature, path), clock)
             if spent is not None:
                 print(f"{cells:,} {shape} {interface} {feature}: {spent:.2f} s", file=sys.stderr)
                 yield cells, interface, feature, shape, spent, floor
@@ -74,7 +76,7 @@ def against(times: pd.Series, key: str, level: object) -> pd.Series:
 def show(title: str, figures: pd.Series) -> None:
     if len(figures):
         table = figures.unstack("shape", sort=False)
-        print(f"\n{title}\n{table.to_string(float_format='{:.3g}'.format, na_rep='–')}")
+        print(f"\n{title}\n{table.to_string(float_format=partial(number, digits=3), na_rep='–')}")
 
 
 def report(table: pd.DataFrame) -> None:

@@ -68,10 +68,10 @@ def command(feature: str, path: Path) -> Call | None:
 
 def page(feature: str, path: Path) -> Call | None:
     """The server's part, from opening the page to its result. No browser draws it."""
-    visit = Visit(seed=next(_seeds))
+    visit, seed = Visit(), next(_seeds)
     if feature == "read":
         return lambda: visit.upload(path.read_bytes()).open("Data")
-    visit.upload(path.read_bytes())
+    visit.upload(path.read_bytes()).space.choices.update(seed=seed, analyse_seed=seed)
 
     def result(name: str, button: str = "", **choices: Any) -> Visit:
         visit.open(name, **choices)
@@ -98,7 +98,6 @@ def page(feature: str, path: Path) -> Call | None:
             analyse_typed=True,
             analyse_formula=FORMULA,
             analyse_draws=str(DRAWS),
-            analyse_seed=visit.space.choices["seed"],
         ),
     }
     return calls.get(feature)
