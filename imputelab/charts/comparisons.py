@@ -32,7 +32,7 @@ def _error_bars(rows: pd.DataFrame, colour: str) -> dict[str, Any]:
 def _one_line_each(figure: go.Figure, labels: list[str], title: str) -> go.Figure:
     return finish(
         figure,
-        height=90 + 24 * max(len(labels), 5),
+        height=85 + 22 * max(len(labels), 5),
         showlegend=False,
         xaxis_title=title,
         margin={"t": 20, "r": 50},

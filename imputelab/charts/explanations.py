@@ -21,6 +21,7 @@ from imputers.explaining.wording import number, shorten
 from imputers.table.codecs import Floats
 
 MOST_BARS = 10
+UNSEEN = 0.001  # a step that is less than this share of the largest has no bar to show
 
 
 def _bars_down(figure: go.Figure, labels: Sequence[Any], title: str) -> go.Figure:
@@ -44,6 +45,8 @@ def _bars_down(figure: go.Figure, labels: Sequence[Any], title: str) -> go.Figur
 def waterfall(why: Explanation) -> go.Figure:
     """The first term, then each further one as a step from it, down to the filled value."""
     first, *steps = why.terms
+    largest = max(abs(term.amount) for term in steps)
+    steps = [term for term in steps if abs(term.amount) >= UNSEEN * largest]
     if len(steps) > MOST_BARS:
         steps.sort(key=lambda term: -abs(term.amount))
         rest = steps[MOST_BARS - 1 :]

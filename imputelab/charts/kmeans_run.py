@@ -54,7 +54,7 @@ def kmeans_film(
     return finish(
         figure,
         height=365,
-        margin={"t": 112, "b": 0},
+        margin={"t": 112, "r": 30, "b": 0},
         legend={"y": 1.13, "font_size": 13},
         updatemenus=[_play_button()],
         sliders=[_step_slider(steps)],
@@ -98,10 +98,10 @@ def _scene(
             mode="markers",
             marker={
                 "symbol": "circle-open",
-                "size": 20,
+                "size": 20 if differ.sum() < 20 else 12,
                 "opacity": differ[incomplete].astype(float),
                 "color": RED,
-                "line_width": 2,
+                "line_width": 2 if differ.sum() < 20 else 1,
             },
             hoverinfo="skip",
         ),

@@ -116,7 +116,7 @@ def timeline_chart(
 ) -> go.Figure:
     """A fill's `customdata` is its row. The `explained` row is ringed, and tied to `neighbours`."""
     points = _drawn(line)
-    size = 9 if len(points) < 150 else 6 if len(points) < 600 else 4
+    size = 9 if len(points) < 60 else 6 if len(points) < 300 else 4
     figure = go.Figure()
     if points["lower"].notna().any():
         figure.add_trace(_band(line, points))

@@ -116,7 +116,7 @@ class Workspace:
             self.earlier.insert(0, left)
         # No name or value of the old table may travel on, least of all into a link.
         work.choices |= {k: v for k, v in left.choices.items() if k.startswith(OF_NO_TABLE)}
-        if "method" in left.choices:
+        if "method" in left.choices and left.table.schema.timed == work.table.schema.timed:
             work.choices.setdefault("method", left.choices["method"])
 
     def catch_up(self) -> None:

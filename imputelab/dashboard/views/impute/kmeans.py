@@ -40,16 +40,27 @@ def film(space: Workspace, trial: Trial) -> None:
         looks: dict[str, Any] = {"label_visibility": "collapsed", "width": 200}
         across = controls.select(space, "across", "Across", numbers, None, "→ {}".format, **looks)
         up = controls.select(space, "up", "Up", numbers, numbers[-1], "↑ {}".format, **looks)
-        outcome = f"differ on {differ.sum():,} of" if differ.any() else "agree on all"
         with st.container():
-            finding(
-                f"The centroids settle in {count(len(first.centroids), 'step')}. The three methods "
-                f"then {outcome} {count(len(differ), 'incomplete row')}."
-            )
+            finding(ending(len(first.centroids), int(differ.sum()), len(differ)))
     display.chart(kmeans_film(table, histories, across, up), "film")
     sampled = len(followed) < len(table) or max(len(differ), len(first.complete_rows)) > MOST_POINTS
     note(
         "The clusters are found on all numerical columns, of which two are drawn. "
         + " ".join(f"{METHODS[n].card.label}: {METHODS[n].card.title}." for n in names)
         + (" An even sample of the rows is shown." if sampled else "")
+    )
+
+
+def ending(steps: int, differ: int, rows: int) -> str:
+    """
+    >>> ending(1, 0, 0)
+    'The centroids settle in 1 step. No row has both a gap and a number to be clustered by.'
+    """
+    settle = f"The centroids settle in {count(steps, 'step')}."
+    if not rows:
+        return f"{settle} No row has both a gap and a number to be clustered by."
+    if not differ:
+        return f"{settle} The three methods then agree on every incomplete row."
+    return (
+        f"{settle} The three methods then differ on {differ:,} of {count(rows, 'incomplete row')}."
     )
