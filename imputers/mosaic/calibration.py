@@ -64,10 +64,13 @@ class Errors:
     tied: Floats  # the true value where many rows share it, else NaN
 
     @classmethod
-    def learn(cls, guesses: Floats, truth: Floats, signs: ErrorSigns) -> Self:
+    def learn(
+        cls, guesses: Floats, truth: Floats, signs: ErrorSigns, count: int | None = None
+    ) -> Self:
+        """`count` is the number of independent errors, if not each is."""
         misses = truth - guesses
         # Blend and sizes are fitted to these very cells, which flatters them a little.
-        misses *= 1 + 3 / len(misses)
+        misses *= 1 + 3 / (count or len(misses))
         error_size = ErrorSize.learn(signs, np.abs(misses))
         _, value, counts = np.unique(truth, return_inverse=True, return_counts=True)
         tied = np.where(counts[value] >= max(TIED_SHARE * len(truth), 2), truth, np.nan)

@@ -35,7 +35,7 @@ class ExtraTrees:
     ) -> None:
         """`in_blocks` holds out whole quarters of the rows, for when neighbours are alike."""
         self.features, self.slots, self.amounts = (
-            features.T.astype(np.float16, order="C"),
+            _halves(features.T),
             slots,
             amounts,
         )
@@ -86,7 +86,7 @@ class ExtraTrees:
     def leaves(self, features: Floats) -> Codes:
         """Trees by rows."""
         return self._descend(
-            features.astype(np.float16), np.zeros((len(self.roots), len(features)), np.int32)
+            _halves(features), np.zeros((len(self.roots), len(features)), np.int32)
         )
 
     def held_out(self) -> Codes:
@@ -113,6 +113,10 @@ class ExtraTrees:
         totals = np.zeros((leaves.shape[1], n_slots))
         _tally(leaves, self.nodes, self.rows.ravel(), slots, amounts, totals)
         return totals / np.maximum((leaves >= 0).sum(axis=0), 1)[:, None]
+
+
+def _halves(features: Floats) -> NDArray[np.float16]:
+    return features.clip(-6e4, 6e4).astype(np.float16, order="C")
 
 
 @kernel

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from imputers.mosaic.calibration import NORMAL_SIZE
 from imputers.mosaic.series.patterns import Patterns
 from imputers.mosaic.series.smoother import Smoother
 from imputers.mosaic.series.timeline import Lines, Timeline
@@ -13,7 +14,9 @@ from imputers.table.ordering import Rows
 
 NEAR, FAR, ALONE = range(3)  # kinds of gap: short, long, and with nothing known in its group
 SHORTEST_SCALE, LONGEST_SCALE = 2.0, 400.0
-NORMAL_SIZE = 0.8
+STEPS = 8
+SURE = 2.5  # standard errors, for a pattern to be taken out
+NARROW = 4  # so few columns can afford a fourth time scale, and more steps of learning
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,8 @@ class Gaps:
 
     places: Rows
     kinds: Rows
+    groups: Rows
+    names: Rows  # the same for the cells of one run
     line: Floats  # the straight line, or without time the group's mean
     smoothed: Floats
     deviation: Floats  # of the smoother's error, by its own account
@@ -76,10 +81,13 @@ class Smoothing:
                 np.cos(turns),
             ]
         )
+        groups = self.patterns.timeline.groups[places]
         long = self.timed & (np.abs(places - before) + np.abs(after - places) > 3)
         return Gaps(
             places=places,
+            groups=groups,
             kinds=np.select([alone, long], [ALONE, FAR], NEAR),
+            names=np.where(alone, -1 - groups, before if self.timed else places),
             line=np.where(alone, own[:, column], self.line[places, column]),
             smoothed=own[:, column],
             deviation=deviation,
@@ -118,7 +126,9 @@ class Bundle:
                 break
             periods = kept
         rest = values - _offsets(found, traits, amounts)
-        smoother = Smoother.learn(rest, timeline, _time_scales(timeline) if timed else ())
+        narrow = values.shape[1] <= NARROW
+        scales = _time_scales(timeline, narrow) if timed else ()
+        smoother = Smoother.learn(rest, timeline, scales, STEPS * (1 + narrow))
         return cls(timed, periods, shared, amounts, smoother)
 
     def patterns(self, timeline: Timeline) -> Patterns:
@@ -159,11 +169,12 @@ class Bundle:
         )
 
 
-def _time_scales(timeline: Timeline) -> tuple[float, ...]:
+def _time_scales(timeline: Timeline, narrow: bool) -> tuple[float, ...]:
     first, last = timeline.times[timeline.starts[:-1]], timeline.times[timeline.starts[1:] - 1]
     span = float(np.median((last - first)[timeline.groups])) + 1
-    longest = np.clip(span * 1, 8, LONGEST_SCALE)
-    return tuple(np.geomspace(SHORTEST_SCALE, longest, 2 if span < 60 else 3).tolist())
+    count = 2 if span < 60 else 3 + (narrow and span > 2 * LONGEST_SCALE)
+    longest = np.clip(span, 8, LONGEST_SCALE * (15 if count > 3 else 1))
+    return tuple(np.geomspace(SHORTEST_SCALE, longest, count).tolist())
 
 
 def _offsets(found: list[Floats], traits: Floats, amounts: Floats) -> Floats:
@@ -200,7 +211,7 @@ def _amounts(values: Floats, found: list[Floats], traits: Floats, patterns: Patt
             amount[used] = inverse @ pulls[used]
             noise = max(products[-1, -1] - amount @ pulls, 1e-9) / len(stacked) * 2
             sureness[used] = amount[used] / np.sqrt(inverse.diagonal() * noise)
-            if sureness[:n_found].min(initial=np.inf) > 2.5:
+            if sureness[:n_found].min(initial=np.inf) > SURE:
                 break
             used[sureness[:n_found].argmin()] = False
         amount[:n_found] = np.minimum(amount[:n_found], 1.1)

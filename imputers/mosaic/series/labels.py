@@ -7,7 +7,7 @@ import numpy as np
 from imputers.mosaic.blend import blend_weights
 from imputers.mosaic.calibration import Sharpening, as_shares
 from imputers.mosaic.forecast import Forecast, HeldOut, drawn_codes
-from imputers.mosaic.series.patterns import NEARBY_SEASONS, Patterns
+from imputers.mosaic.series.patterns import Patterns
 from imputers.mosaic.series.timeline import Lines, Mask
 from imputers.table.codecs import Codes, Floats
 from imputers.table.ordering import Rows
@@ -15,6 +15,7 @@ from imputers.table.ordering import Rows
 # Kinds of gap: the nearest known labels agree or differ, in a row that says something or little.
 AGREE, DIFFER, BLANK_ROW, ALONE = 0, 1, 2, 4
 FEWEST_OF_A_KIND = 20
+SEASONS = 10  # over which a label's vote fades
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class Votes:
                 ("nearby labels", timeline.chains.votes(codes, n_levels, 3.0, places)),
             ]
             for period, (_, own) in zip(patterns.periods, patterns.phases, strict=True):
-                reach = 4 * NEARBY_SEASONS * period
+                reach = SEASONS * period
                 voters.append(
                     ("labels in other seasons", own.votes(codes, n_levels, reach, places))
                 )

@@ -22,7 +22,7 @@ from imputers.table.ordering import Rows
 
 MOST_TOGETHER = 8  # the smoother's cost grows with the cube of this
 MOST_TRAITS_IN_ALL = 32
-FEWEST_EXAMPLES = 8
+MASKS, FEWEST_EXAMPLES = 8, 8
 MOST_VOTES = 300_000  # examples times categories
 
 
@@ -77,7 +77,7 @@ class SeriesModel:
         self.numbers: dict[int, NumberSeries] = {}
         self.labels: dict[int, LabelSeries] = {}
         known, traits = ~table.unknown()[:, self.columns], self.traits(table, timeline)
-        n_masks = int(8 * np.clip(5_000 / known.size, 1, 3))
+        n_masks = int(MASKS * np.clip(5_000 / known.size, 1, 3))
         hidden = np.zeros((n_masks, len(table), table.n_columns), np.bool_)
         hidden[:, :, self.columns] = list(hiding.masks(known, timeline, n_masks, rng))
         rank = _neighbours_together(timeline, self.timed, rng)

@@ -19,7 +19,9 @@ LAYERS_IN_GROUPS = ("group mean", "group model", "corrected group model", "corre
 PRIOR = np.array([0.05, 0.35, 0.35, 0.25])
 PENALTIES = (1, 10, 100, 1e3, 1e4, 1e9)
 FOLDS, TREES, SMALLEST_SPLIT = 4, 32, 12
-FEWEST_OF_A_KIND = 40
+FEWEST_CELLS, FEWEST_GAPS = 40, 8
+FAR_DISCOUNT, ALONE_DISCOUNT = 0.45, 0.6  # of the row's layers, in a column that fully persists
+ERROR_CORRELATION = 0.75  # between those layers and these
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,7 @@ class Correction:
         inputs = gaps.departures / sizes
         # No wild cell may decide the slopes.
         wildness = np.maximum(np.abs(errors) / typical, np.sqrt(np.mean(inputs**2, axis=1))) / 2
-        weights = (gaps.deviation / gaps.deviation.mean()) ** 0 / np.sqrt(np.maximum(wildness, 1))
+        weights = 1 / np.sqrt(np.maximum(wildness, 1))
         slopes, linear = _ridge(inputs * weights[:, None], errors * weights)
         linear /= weights
         rests, slots = (
@@ -118,45 +120,42 @@ class NumberSeries:
         fair = guessed & seen.whole_row & (gaps.kinds == NEAR)
         own, deviation = self._deviation(gaps), deviation / scale.unit_at(guesses[:, 0])
         moves = scale.apply(guesses[:, 0]) - blend
-        pulls, misses = (
-            (_by_precision(own, deviation) * moves / own)[fair],
-            ((truth - blend) / own)[fair],
-        )
+        pulls = (_by_precision(own, deviation) * moves / own)[fair]
+        misses = ((truth - blend) / own)[fair]
         self.row_trust = float(np.clip((pulls @ misses + 1) / (pulls @ pulls + 3), 0, 1.9))
-        share = self._row_share(gaps, deviation) * (
-            fair | (guessed & seen.whole_row & (likeness < 0.5))
-        )
-        blend += share * moves
-        self.errors = _errors(gaps.kinds, blend, truth, self._signs(gaps, deviation, share))
+        share = self._row_share(gaps, deviation) * (guessed & seen.whole_row)
+        blend += self._proven(gaps, share) * moves
+        self.errors = _errors(gaps, blend, truth, self._signs(gaps, deviation, share))
 
     def forecast(self, gaps: Gaps, by_row: Forecast) -> Forecast:
         """The forecast of the row's own layers, with those over time and groups blended in."""
         assert by_row.spread is not None
         deviation = by_row.spread.deviation() / self.scale.unit_at(by_row.blend[:, 0])
         share, own = self._row_share(gaps, deviation), self._deviation(gaps)
+        scaled = _experts(gaps, self.correction.predict(gaps))
         variances = np.outer([0, 1, 1, 1], (own * np.minimum(gaps.unrest[:, 1], 1.5)) ** 2)
-        experts = self.scale.undo(_experts(gaps, self.correction.predict(gaps)), variances)
-        experts = np.vstack([experts.clip(*self.limits)[:, :, None], by_row.experts])
+        experts = self.scale.undo(scaled, variances).clip(*self.limits)
+        experts = np.vstack([experts[:, :, None], by_row.experts])
         weights = np.vstack([self.weights[gaps.kinds].T * (1 - share), by_row.weights * share])
-        blend = np.einsum("ec,ecs->cs", weights, experts)
-        signs, size = self._signs(gaps, deviation, share), np.empty(len(share))
-        for kind in np.unique(gaps.kinds).tolist():
-            size[gaps.kinds == kind] = self.errors[kind].error_size.size(signs)[gaps.kinds == kind]
-        # Errors lie evenly about the middle of what may be, which a logarithm puts below the mean.
-        middle = self.scale.apply(blend[:, 0])
-        if self.scale.origin is not None:
-            middle -= np.minimum(
-                variances[1] * self.scale.spread / 2, 1 / self.scale.spread
-            ) * weights[1:4].sum(axis=0)
+        signs = self._signs(gaps, deviation, share)
+        size = np.choose(gaps.kinds, [errors.error_size.size(signs) for errors in self.errors])
+        # Errors lie about the middle of what may be, which a logarithm puts below the mean.
+        middle = np.sum(weights[: len(scaled)] * scaled, axis=0)
+        middle += share * self.scale.apply(by_row.blend[:, 0])
         spread = Spread(self.scale.undo(middle), size, self.errors, gaps.kinds, self.scale)
+        # The row's layers pull a whole group towards the others, and draws would blur the groups.
+        pulls = middle - np.sum(self.weights[gaps.kinds].T * scaled, axis=0)
+        _, groups, counts = np.unique(gaps.groups, return_inverse=True, return_counts=True)
+        common = (np.bincount(groups, pulls) / (counts + 1))[groups] * (gaps.kinds != ALONE)
+        drawn = replace(spread, guesses=self.scale.undo(middle - common))
         return replace(
             by_row,
             layers=(*self.layers, *by_row.layers),
             experts=experts,
             weights=weights,
-            blend=blend,
+            blend=np.einsum("ec,ecs->cs", weights, experts),
             spread=spread,
-            draw=lambda chance: spread.quantiles(chance).clip(*self.limits),
+            draw=lambda chance: drawn.quantiles(chance).clip(*self.limits),
         )
 
     def _deviation(self, gaps: Gaps) -> Floats:
@@ -165,30 +164,19 @@ class NumberSeries:
     def _row_share(self, gaps: Gaps, deviation: Floats) -> Floats:
         """The weight of the row's layers. The more a column persists, the more they flattered."""
         share = self.row_trust * _by_precision(self._deviation(gaps), deviation)
-        far = 1 - 0.45 * self.likeness
-        return np.choose(
-            gaps.kinds,
-            [
-                share.clip(0, 1),
-                (share * far).clip(0, far),
-                np.full(len(share), 1 - 0.6 * self.likeness),
-            ],
-        )
+        far, alone = 1 - FAR_DISCOUNT * self.likeness, 1 - ALONE_DISCOUNT * self.likeness
+        return np.choose(gaps.kinds, [share.clip(0, 1), far * share.clip(0, 1), alone])
+
+    def _proven(self, gaps: Gaps, share: Floats) -> Floats:
+        """The part of that weight for which held-out guesses can vouch."""
+        return share * np.where(gaps.kinds == NEAR, 1, 1 - self.likeness)
 
     def _signs(self, gaps: Gaps, deviation: Floats, share: Floats) -> ErrorSigns:
-        share = share * (gaps.kinds != ALONE)
+        share = self._proven(gaps, share)
         own, row = (1 - share) * self._deviation(gaps), share * deviation
-        both = np.sqrt(own**2 + row**2 + 1.5 * own * row)
-        both = np.where(
-            gaps.kinds == FAR,
-            np.maximum(
-                both, (1 - self.likeness * 0.1) * self._deviation(gaps) * (self.likeness >= 0.5)
-            ),
-            both,
-        )
-        return ErrorSigns(
-            np.column_stack([both, both[:, None] * gaps.unrest]), np.zeros(len(both), bool)
-        )
+        both = np.sqrt(own**2 + row**2 + 2 * ERROR_CORRELATION * own * row)
+        amounts = np.column_stack([both, both[:, None] * gaps.unrest])
+        return ErrorSigns(amounts, other_gaps=np.zeros(len(both), np.bool_))
 
 
 def _experts(gaps: Gaps, corrections: Floats) -> Floats:
@@ -216,19 +204,19 @@ def _weights(gaps: Gaps, misses: Floats) -> Floats:
     return np.array([near, far, [0, 1, 0, 0]])
 
 
-def _errors(kinds: Rows, guesses: Floats, truth: Floats, signs: ErrorSigns) -> tuple[Errors, ...]:
+def _errors(gaps: Gaps, guesses: Floats, truth: Floats, signs: ErrorSigns) -> tuple[Errors, ...]:
     """For each kind of gap its own errors. Where they are too few, the smoother's word counts."""
-
-    def of(own: Mask) -> Errors:
-        return Errors.learn(
-            guesses[own], truth[own], ErrorSigns(signs.amounts[own], signs.other_gaps[own])
-        )
-
-    found = [
-        of(kinds == kind) if np.sum(kinds == kind) >= FEWEST_OF_A_KIND else None
-        for kind in range(3)
-    ]
-    return tuple(errors or Errors.normal(signs.amounts.shape[1]) for errors in found)
+    found = []
+    for kind in (NEAR, FAR, ALONE):
+        own = gaps.kinds == kind
+        # The cells of one gap err together, so gaps are what counts.
+        count = len(np.unique(gaps.names[own]))
+        if own.sum() < FEWEST_CELLS or count < FEWEST_GAPS:
+            found.append(Errors.normal(signs.amounts.shape[1]))
+        else:
+            own_signs = ErrorSigns(signs.amounts[own], signs.other_gaps[own])
+            found.append(Errors.learn(guesses[own], truth[own], own_signs, count))
+    return tuple(found)
 
 
 def _ridge(inputs: Floats, target: Floats) -> tuple[Floats, Floats]:

@@ -16,7 +16,7 @@ from imputers.table.ordering import Rows
 
 CALENDAR = (86_400, 7 * 86_400, 365.2425 * 86_400)
 MOST_PHASES = 168
-NEARBY_SEASONS = 2.5
+NEARBY_SEASONS = 1.5
 MOST_PEERS = 400
 TIME_BINS = 16
 
@@ -75,10 +75,10 @@ class Patterns:
     periods: tuple[float, ...]
     shared: bool  # whether groups may move together over time
 
-    def of(self, values: Floats, lines: Lines, filled: Floats | None = None) -> list[Floats]:
+    def of(self, values: Floats, lines: Lines) -> list[Floats]:
         found, seasons = self._seasons(values)
         if self.shared:
-            filled = lines.through(values - seasons) if filled is None else filled - seasons
+            filled = lines.through(values - seasons)
             centred = filled - self.timeline.group_means(filled)
             found += [self.moments.means(centred, np.inf, prior=0.01), self._like_groups(centred)]
         return found

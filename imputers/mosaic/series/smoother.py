@@ -15,8 +15,7 @@ from imputers.mosaic.series import kalman
 from imputers.mosaic.series.timeline import Mask, Timeline
 from imputers.table.codecs import Codes, Floats
 
-STEPS = 8
-STRIDE = 1.7  # how far past the safe update each step goes
+STRIDE = 1.85  # how far past the safe update each step goes
 PRIOR_ROWS = 1.0  # of a part in which the columns are unrelated
 LEAST_NOISE = 1e-8
 # The covariance of a wave's value and its pull, if the noise enters the one or the other.
@@ -70,13 +69,15 @@ class Smoother:
     covariances: Floats  # parts × columns × columns
 
     @classmethod
-    def learn(cls, values: Floats, timeline: Timeline, scales: tuple[float, ...]) -> Self:
+    def learn(
+        cls, values: Floats, timeline: Timeline, scales: tuple[float, ...], steps: int
+    ) -> Self:
         """Improve the covariances by minorising and maximising (Zhou, Hu, Zhou and Lange, 2019)."""
         levels, known = timeline.n_groups > 1, ~np.isnan(values)
         dynamics = Dynamics.of(timeline.steps, scales, levels)
         self = cls(scales, levels, _first_guess(values, timeline, dynamics))
         (n_kinds, n_states, _), width = dynamics.moves.shape, values.shape[1]
-        for _ in progress.each(range(STEPS)):
+        for _ in progress.each(range(steps)):
             sums = np.zeros((2, n_kinds, n_states * width, n_states * width))
             self._run(values[:, :, None], known, dynamics, sums)
             blocks = sums.reshape(2, n_kinds, n_states, width, n_states, width)

@@ -59,11 +59,16 @@ class _Trial:
     group: Hashable | None
     n_groups: int
     distinct: float  # the share of rows that differ in time from the row before in their group
+    even: float  # the share of those steps that have the usual length
     rising: bool  # whether each group's rows stand in order of time, either way
-    likeness: float  # the mean correlation between neighbouring rows, over the columns
+    alike: dict[Hashable, float]  # for each column, the correlation between neighbouring rows
     sure: bool  # whether chance cannot explain it
     column: Hashable | None  # where it is highest
     highest: float
+
+    @property
+    def likeness(self) -> float:
+        return sum(self.alike.values()) / max(len(self.alike), 1)
 
 
 def find_ordering(frame: pd.DataFrame, schema: Schema, *, time: bool, group: bool) -> Schema:
@@ -112,6 +117,8 @@ class _Table:
             # Parts count only as far as they follow each other.
             parts = finer[: [*finer, None].index(None)]
             proposals.append((year, *(parts or filter(None, finer[1:2]))))
+        if None not in finer[:2]:  # months and days, of one year
+            proposals.append(tuple(finer[:2]))
         for pattern in (_STEP, _YEAR, _AGE):
             proposals += [(c.name,) for c in columns if names.is_named(c.name, pattern)]
         for proposal in list(dict.fromkeys(proposals))[:MOST_PROPOSALS]:
@@ -149,8 +156,9 @@ class _Table:
             group=group,
             n_groups=int(self._codes(group).max()) + 1,
             distinct=float(np.mean(steps > 0)) if 2 * len(steps) >= len(rows) > 1 else 0.0,
+            even=float(np.mean(np.isclose(steps, np.median(steps), 0.12))) if len(steps) else 0.0,
             rising=bool((moves > 0).all() or (moves < 0).all()),
-            likeness=float(alike.mean()) if len(alike) else 0.0,
+            alike=dict(zip(ranks.columns, alike.tolist(), strict=True)),
             sure=bool(len(alike) and max(scores.max(), scores.sum() / len(alike) ** 0.75) > SURE),
             column=None if shown is None else ranks.columns[shown],
             highest=0.0 if shown is None else float(alike[shown]),
@@ -160,14 +168,17 @@ class _Table:
         distinct, first = trial.distinct >= DISTINCT, trial.time[0]
         if self._is_date(trial.time):
             return (trial.sure and trial.highest > 0.15) or (distinct and trial.rising)
-        # A number called "hours" is more often an amount, and one that counts up is not.
-        return distinct and trial.rising and (trial.sure or names.is_named(first, _YEAR))
+        # A number called "hours" is more often an amount, even in a table that is sorted by it.
+        steady = trial.even >= 0.5 or trial.likeness > 0.6
+        telling = trial.sure or names.is_named(first, _YEAR)
+        return distinct and trial.rising and steady and telling
 
     def is_panel(self, trial: _Trial, alone: _Trial | None) -> bool:
         if alone is None:  # the user has named the group
             return trial.distinct >= DISTINCT or (self._is_date(trial.time) and trial.sure)
         named = _names_groups(self.schema[trial.group])
-        closer = trial.sure and trial.likeness > alone.likeness + 0.05
+        gain = sum(alike - alone.alike[name] for name, alike in trial.alike.items())
+        closer = trial.sure and gain > 0.05 * len(trial.alike)
         if trial.n_groups < 2 or trial.group in trial.time:
             return False
         if trial.distinct >= DISTINCT and alone.distinct < 0.6:  # each time comes in many groups

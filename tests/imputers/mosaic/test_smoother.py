@@ -55,5 +55,5 @@ def test_variance_components_agree_with_the_analysis_of_variance():
     table, timeline = values.reshape(200, 8), Timeline(np.arange(1600), np.zeros(1600), groups)
     within = table.var(axis=1, ddof=1).mean()
     between = np.mean(table.mean(axis=1) ** 2) - within / 8
-    learnt = Smoother.learn(values[:, None], timeline, ())
+    learnt = Smoother.learn(values[:, None], timeline, scales=(), steps=20)
     assert_allclose(learnt.covariances.ravel(), [within, between], rtol=0.01)

@@ -35,6 +35,17 @@ def test_a_year_and_a_month():
     assert found(frame) == (("Year", "Month"), None)
 
 
+def test_months_and_days_without_a_year():
+    days = pd.date_range("2001", periods=200)
+    frame = pd.DataFrame({"ozone": walk(), "Month": days.month, "Day": days.day})
+    assert found(frame) == (("Month", "Day"), None)
+
+
+def test_a_table_sorted_by_an_amount_of_time_is_no_series():
+    frame = related(300).assign(time=lambda t: np.exp(t.height / 10)).sort_values("time")
+    assert found(frame) == ((), None)
+
+
 def test_a_date_and_a_time_of_day():
     hours = pd.date_range("2024", periods=200, freq="h")
     frame = pd.DataFrame({"on": hours.strftime("%F"), "at": hours.strftime("%H:%M"), "x": walk()})
