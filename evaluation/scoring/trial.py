@@ -11,6 +11,7 @@ from evaluation.gaps.injection import Gaps
 from evaluation.scoring.scorer import Scorer
 from evaluation.scoring.truth import Truth
 from imputers import Imputation, Imputer, Mean, progress
+from imputers.explaining.wording import percent
 from imputers.table.frames import as_floats
 from imputers.table.inference import schema_for
 
@@ -40,20 +41,21 @@ class Trial:
             return f"The {cells} don't vary, so {label} cannot be told from the plain mean."
         if abs(skill) < SLIGHT_SKILL:
             return f"On the {cells}, {label} does about as well as the plain mean."
-        if contrary := self._contrary(skill):
-            return f"A mixed result on the {cells}: {label} has a skill of {skill:.0%}, {contrary}."
-        if skill < 0:
-            return f"The plain mean wins: on the {cells}, {label} errs {-skill:.0%} more (squared)."
-        return f"On the {cells}, {label} has {skill:.0%} less squared error than the plain mean."
-
-    def _contrary(self, skill: float) -> str:
-        """The figure that points the other way, if one does. Each weighs the columns otherwise."""
+        # RMSE and the share of right categories each weigh the columns otherwise.
         ours, means = self.scores, self.mean_scores
         if skill * (ours["rmse"] - means["rmse"]) > 0:
-            return f"but a {'larger' if skill > 0 else 'smaller'} RMSE than the plain mean"
+            return (
+                f"A mixed result on the {cells}: {label} has a skill of {skill:.0%}, but a "
+                f"{'larger' if skill > 0 else 'smaller'} RMSE than the plain mean."
+            )
+        though = ""
         if skill * (ours["accuracy"] - means["accuracy"]) < 0:
-            return f"but {'fewer' if skill > 0 else 'more'} categories right than the mode"
-        return ""
+            though = f", though it gets {'fewer' if skill > 0 else 'more'} categories right"
+        if skill < 0:
+            errs = f"errs {-skill:.0%} more (squared)"
+            return f"The plain mean wins: on the {cells}, {label} {errs}{though}."
+        less = percent(skill)
+        return f"On the {cells}, {label} has {less} less squared error than the plain mean{though}."
 
     def hidden_cells(self, column: Hashable) -> pd.DataFrame:
         """The `row` (position), `true` and `filled` value of each hidden cell in a column."""

@@ -48,7 +48,7 @@ def test_from_an_upload_to_the_scores(arrive):
 
     visitor.go_to("Compare").press("Run the comparison").sees("did best")
     scores = pd.read_csv(io.BytesIO(visitor.download("Scores")))
-    assert set(scores["method"]) == PUBLISHED | {"mosaic", "mean"}
+    assert set(scores["method"]) == PUBLISHED | {"mosaic", "mean", "median", "knn", "iterative"}
     assert (scores["status"] == "ok").all()
     for tab in visitor.main.get_by_role("tab").all_inner_texts():
         visitor.tab(tab)

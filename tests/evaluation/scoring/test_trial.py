@@ -34,6 +34,14 @@ def test_the_headline_follows_from_the_rmse_under_it():
     assert mixed.sentence.endswith("a skill of 4%, but a larger RMSE than the plain mean.")
 
 
+def test_the_headline_never_rounds_an_error_away_or_hides_the_categories():
+    trial = skewed_trial(Median())
+    scores = trial.scores | {"skill": 0.999, "rmse": 0.001, "accuracy": 0.4}
+    good = replace(trial, scores=scores, mean_scores=trial.mean_scores | {"accuracy": 0.5})
+    assert "has over 99% less squared error" in good.sentence
+    assert good.sentence.endswith("though it gets fewer categories right.")
+
+
 def test_own_gaps_are_filled_and_not_scored():
     cars = sample("auto_mpg")
     trial = run_trial(EMI(), cars, nothing_hidden(cars))

@@ -10,7 +10,7 @@ from imputelab.dashboard.state.store import STORE
 from imputelab.dashboard.state.workspace import READING, Workspace
 from imputelab.dashboard.views.data.reading import edit_format
 from imputelab.dashboard.widgets import display
-from imputelab.dashboard.widgets.text import finding, note, refusal, say
+from imputelab.dashboard.widgets.text import finding, note, notes, refusal, say
 from imputelab.files import ReadSettings, frame_bytes
 from imputelab.files.notes import SUSPECT_NOTE
 from imputelab.samples import SAMPLES
@@ -100,11 +100,7 @@ def describe(space: Workspace) -> None:
             say(table.sample.description)
             note(f"Credit: {table.sample.credit}")
         # Suspect values have buttons of their own.
-        notes = [sentence for sentence in table.file.notes if SUSPECT_NOTE not in sentence]
-        for sentence in notes[:5]:
-            note(sentence)
-        if further := notes[5:]:
-            st.expander(f"{len(further)} more notes").text("\n".join(further))
+        notes([sentence for sentence in table.file.notes if SUSPECT_NOTE not in sentence], shown=5)
         with st.container(horizontal=True):
             if not table.sample:
                 link_to("Triage", "Next: get a verdict and the filled file")
