@@ -120,6 +120,7 @@ def sensitivity_chart(found: Sensitivity) -> go.Figure:
     axis = {
         "title": text(shorten(found.axis, 90)),
         "type": "log" if found.factor else "linear",
+        "minorloglabels": "complete",
         "zeroline": False,
     }
     return finish(
@@ -192,6 +193,7 @@ def intervals_chart(
         1, len(approaches), subplot_titles=headings, shared_yaxes=True, horizontal_spacing=0.02
     )
     named = set()
+    shown = f"The first {MOST_INTERVALS}" if intervals["repeat"].max() >= MOST_INTERVALS else "95%"
     for place, approach in enumerate(approaches, start=1):
         own = intervals[intervals["approach"] == approach].iloc[:MOST_INTERVALS]
         holds = (own["lower"] <= truth) & (truth <= own["upper"])
@@ -217,7 +219,7 @@ def intervals_chart(
                 named.add(name)
     figure.add_hline(truth, line={"color": BLUE, "width": 2}).update_annotations(font_size=15)
     figure.update_xaxes(visible=False).update_yaxes(
-        title="95% intervals; the line is the truth", title_font_size=13, col=1
+        title=f"{shown} intervals; the line is the truth", title_font_size=13, col=1
     )
     return finish(figure, 320, margin_t=50, legend={"y": -0.02, "yanchor": "top"})
 

@@ -170,7 +170,11 @@ class _Columns:
         if table.schema.target in self.outcomes:
             return str(table.schema.target)
         measured = (
-            name for name in self.numbers if name in self.plain and name not in table.schema.time
+            name
+            for name in self.numbers
+            if name in self.plain
+            and not table.frame[name].is_monotonic_increasing
+            and name not in table.schema.time
         )
         return next(measured, self.outcomes[0])
 
