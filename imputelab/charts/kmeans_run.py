@@ -56,6 +56,7 @@ def kmeans_film(
         height=365,
         margin={"t": 112, "r": 30, "b": 0},
         legend={"y": 1.13, "font_size": 13},
+        dragmode=False,
         updatemenus=[_play_button()],
         sliders=[_step_slider(steps)],
     )

@@ -160,6 +160,7 @@ def timeline_chart(
     return finish(
         figure,
         height=320,
+        legend={"font_size": 13, "itemwidth": 30, "entrywidth": 66},
         hovermode="closest",
         dragmode="zoom",
         xaxis_title=text(", ".join(map(str, line.time)) or "Row"),
@@ -198,7 +199,7 @@ def _band(line: Timeline, points: pd.DataFrame) -> go.Scatter:
     return go.Scatter(
         x=line.moments(np.append(points.index, points.index[::-1])),
         y=np.append(lower, upper[::-1]),
-        name="90% interval",
+        name="90% band",
         mode="none",
         fill="toself",
         fillcolor=translucent(FILLED, 0.28),

@@ -23,7 +23,7 @@ def test_from_a_sensor_file_to_the_picture_and_the_download(arrive):
 
     visitor = arrive().upload("sensors.csv", data).go_to("Impute")
     visitor.sees("14 fills in 240 rows; the longest gap is 10 rows long")
-    for part in ("known", "filled", "90% interval", "neighbours"):
+    for part in ("known", "filled", "90% band", "neighbours"):
         expect(visitor.chart("over_time")).to_contain_text(part)
     visitor.choose("Group", "cellar").press("Close up", "radio").click_point("over_time", 0)
     visitor.sees(re.compile(r"Row 301: celsius is filled with"))

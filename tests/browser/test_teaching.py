@@ -87,6 +87,13 @@ def test_back_after_a_shared_link_stays_in_the_workspace(arrive):
     assert visitor.page.url == workspace
 
 
+def test_on_a_phone_a_tree_keeps_its_width_and_the_page_does_not(arrive):
+    visitor = arrive("Trees?sample=iris")
+    visitor.page.set_viewport_size({"width": 390, "height": 844})
+    expect(visitor.settle().chart("tree_0").locator("svg").first).to_have_attribute("width", "900")
+    assert visitor.main.evaluate("page => page.scrollWidth <= page.clientWidth")
+
+
 def test_two_visitors_never_see_each_others_data(arrive):
     mine = arrive().upload("secret.csv", messy.european()).go_to("Impute")
     yours = arrive("Impute")

@@ -31,7 +31,7 @@ def test_one_groups_values_fills_band_truth_and_neighbours_are_drawn_in_order_of
     np.testing.assert_array_equal(drawn["known"].y, [10, np.nan, 50, 60])
     assert (list(drawn["filled"].y), list(drawn["filled"].customdata)) == ([20], [3])
     assert list(drawn["truth"].y) == [27]
-    assert list(drawn["90% interval"].y) == [10, 15, 50, 60, 60, 50, 30, 10]
+    assert list(drawn["90% band"].y) == [10, 15, 50, 60, 60, 50, 30, 10]
     assert list(drawn["neighbours"].x) == [1, 9]
 
 

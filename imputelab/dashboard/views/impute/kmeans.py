@@ -37,7 +37,7 @@ def film(space: Workspace, trial: Trial) -> None:
     first = next(iter(histories.values()))
     differ = disputed(histories)
     with st.container(horizontal=True, vertical_alignment="center"):
-        looks: dict[str, Any] = {"label_visibility": "collapsed", "width": 200}
+        looks: dict[str, Any] = {"label_visibility": "collapsed", "width": 170}
         across = controls.select(space, "across", "Across", numbers, None, "→ {}".format, **looks)
         up = controls.select(space, "up", "Up", numbers, numbers[-1], "↑ {}".format, **looks)
         with st.container():

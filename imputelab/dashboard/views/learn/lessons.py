@@ -107,7 +107,7 @@ def two_layers(space: Workspace) -> None:
             )
         with right:
             if lesson.tree:
-                display.chart(trees.outline_tree(lesson.tree, 3, ordered=False), "example_tree")
+                display.chart(trees.outline_tree(lesson.tree, 3, ordered=False), "outline_example")
             cards = [METHODS[name].card for name in ("dmi", "edi")]
             note("The 15-row example of Rahman and Islam (2013), with each gap's true value.")
             for card in cards:
