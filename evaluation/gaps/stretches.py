@@ -30,7 +30,7 @@ def priorities(pattern: str, ordering: Ordering, odds: Floats, rng: np.random.Ge
         return result
     groups, odds = ordering.groups[order], odds[:, order]
     places = np.arange(n) - ordering.starts[groups]
-    stretches, keys, longest = [], [], longest_run(ordering)
+    stretches, keys, longest, before = [], [], longest_run(ordering), 0
     for column in [odds.mean(axis=0)] if pattern in WHOLE_ROWS else odds:
         begins = places == 0
         if pattern == "dropout":
@@ -42,8 +42,9 @@ def priorities(pattern: str, ordering: Ordering, odds: Floats, rng: np.random.Ge
         key = np.bincount(stretch, column) / np.bincount(stretch) + rng.logistic(size=begins.sum())
         if pattern == "dropout":  # a series loses its beginning only when every end has gone
             key[stretch[places == 0]] -= np.ptp(key) + 1
-        stretches.append(stretch + sum(map(len, keys)))
+        stretches.append(stretch + before)
         keys.append(key)
+        before += len(key)
     ranks = np.argsort(np.argsort(np.concatenate(keys)))[np.array(stretches)]
     # A stretch that is too long for the count is hidden from its end, and so stays in one piece.
     ranked = ranks if pattern == "whole_group" else ranks * n + places

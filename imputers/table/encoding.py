@@ -71,7 +71,7 @@ class Encoding:
     def learn(cls, frame: pd.DataFrame, schema: Schema, match_precision: bool = True) -> Self:
         numbers, categories, passed = [], [], {}
         cells = schema.cells(frame)
-        known, set_aside = cells.known, cells.left.any(axis=0)
+        known, set_aside = cells.known, np.count_nonzero(cells.left, axis=0)
         for position, (about, column) in enumerate(zip(schema.columns, _split(frame), strict=True)):
             if not (about.used and known[:, position].any()):
                 passed[position] = NO_VALUE if about.used else about.reason or about.kind
