@@ -160,10 +160,11 @@ class Experiment:
                 if schema.names == tuple(frame) and table_digest(frame, schema) == self.digest:
                     break
         else:
+            misread = " If version 0.1 misread this file, that was another table too."
             raise InputError(
                 f"This experiment was made for another table ({self.table!r}, digest "
                 f"{self.digest[:8]}). Load that table, read with the same settings, or save a "
-                "new experiment."
+                f"new experiment.{misread * (self.schema is None)}"
             )
         if self.schema is None:
             return schema_with(frame, schema, self.ignore, self.target)

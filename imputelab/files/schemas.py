@@ -12,6 +12,7 @@ from imputelab.files.table import TableFile
 from imputelab.files.values.column_reader import Reading
 from imputers.errors import InputError
 from imputers.table.cells import MarkedCells
+from imputers.table.exclusions.by_design import NotApplicable
 from imputers.table.exclusions.possible_codes import PossibleCodes
 from imputers.table.inference import filling_everything, infer_schema
 from imputers.table.schema import ROW_ORDER, ColumnSchema, Schema
@@ -66,6 +67,7 @@ def schema_of(
         schema = infer_schema(
             frame, time=time, group=group, declared=columns, marks=marks, real=real
         )
+        schema = _without_coded_gates(schema, readings)
     else:
         changed = {c.name for c in columns if c.role != given[c.name].role}
         findings = tuple(found for found in given.findings if changed.isdisjoint(found.columns))
@@ -92,6 +94,17 @@ def suspects_of(
         notes.append(Note(Topic.UNUSED_CODES, column=name, cells=codes))
         notes.append(Note(Topic.SUSPECTS, column=name, cells=in_use))
     return suspects, notes
+
+
+def _without_coded_gates(schema: Schema, readings: list[Reading]) -> Schema:
+    """A gate that may hold the very code of a column's gaps only went missing along with it."""
+    read = {reading.about.name: reading for reading in readings}
+    coded = [
+        found
+        for found in schema.active(NotApplicable)
+        if read[found.gate].suspects.keys() & read[found.column].missing_codes.keys()
+    ]
+    return replace(schema, findings=tuple(f for f in schema.findings if f not in coded))
 
 
 def _time(settings: ReadSettings, frame: pd.DataFrame) -> Hashable | None:

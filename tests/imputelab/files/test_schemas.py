@@ -1,6 +1,7 @@
 import pytest
 
 from imputelab.files import ReadSettings, read_table
+from imputelab.samples import SAMPLES
 from imputers import CellState, InputError
 from imputers.table.schema_file import schema_to_toml
 
@@ -49,3 +50,8 @@ def test_settings_overrule_what_was_found():
     assert (told.time, told.group) == (("day",), "site")
     assert read_table(data, ReadSettings(time=("rows",))).schema.row_order
     assert not read_table(data, ReadSettings(time=("none",), group="none")).schema.timed
+
+
+def test_zeros_that_went_missing_together_are_no_blank_by_design():
+    table = SAMPLES["pima"].read(ReadSettings(column_missing=(("insulin", "0"),)))
+    assert table.schema.cells(table.frame).gaps.sum() == 374
