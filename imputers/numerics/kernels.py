@@ -22,7 +22,7 @@ _MAY_COMPILE = ContextVar("may_compile", default=True)
 def kernel(function: Callable[..., Any], fastmath: frozenset[str] = frozenset()) -> Any:
     """Compile a function with numba when it is first called. Use it as a decorator."""
     dispatcher: Any = njit(nogil=True, error_model="numpy", fastmath=set(fastmath))(function)
-    if not is_jitted(dispatcher):  # NUMBA_DISABLE_JIT, for debugging
+    if dispatcher is function:  # NUMBA_DISABLE_JIT, for debugging
         return function
     with suppress(RuntimeError):  # neither the install nor the home folder can be written to
         dispatcher.enable_caching()

@@ -3,15 +3,13 @@
 import io
 
 import pyreadstat
-from playwright.sync_api import expect
 
 from tests.imputelab.files.formats.statistical.surveys import QUESTIONS, answers, sav
 
 
 def test_a_labelled_sav_comes_back_filled_with_its_codes_and_labels(arrive):
     visitor = arrive().upload("wave.sav", sav()).sees("wave.sav has 60 rows and 7 columns")
-    visitor.tab("Column roles")
-    expect(visitor.main.get_by_role("gridcell", name=QUESTIONS["health"]).first).to_be_attached()
+    assert QUESTIONS["health"] in visitor.tab("Column roles").download("roles.csv").decode()
     visitor.go_to("Triage").press("Find the best method")
     data = visitor.download("Download the filled file")
     assert QUESTIONS["health"] in visitor.download("Download the report").decode()
