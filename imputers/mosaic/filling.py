@@ -52,17 +52,24 @@ def parts(
 
     With `only`, just enough of it to fill that row as it would be among all.
     """
-    if series is None or table.ordering is None:
-        seeds = None if seed is None else row_seeds(table, seed)
-        rows = np.arange(len(table)) if only is None else np.array([only])
-        blocks = np.split(rows, range(model.block, len(rows), model.block))
-        return [partial(_fill_rows, model, table, block, seeds) for block in blocks]
-    timeline, known = Timeline.of(table.ordering, series.origin, series.step), ~table.unknown()
-    return [
-        partial(_fill_window, model, series, table, known, timeline, window, seed, only)
-        for window in windows(timeline, WINDOW)
-        if only is None or only in timeline.rows[window.band[window.stretch]]
-    ]
+    alone, work = np.ones(len(table), np.bool_), []
+    if series is not None and table.ordering is not None:
+        timeline, known = Timeline.of(table.ordering, series.origin, series.step), ~table.unknown()
+        alone[timeline.rows] = False
+        work = [
+            partial(_fill_window, model, series, table, known, timeline, window, seed, only)
+            for window in windows(timeline, WINDOW)
+            if only is None or only in timeline.rows[window.band[window.stretch]]
+        ]
+    rows = np.flatnonzero(alone)
+    seeds = None if seed is None else row_seeds(table if alone.all() else table.take(rows), seed)
+    wanted = table.unknown()[rows].any(axis=1) & (only is None or rows == only)
+    places = np.flatnonzero(wanted)
+    for start in range(0, len(places), model.block):
+        block = places[start : start + model.block]
+        own = None if seeds is None else seeds[block]
+        work.append(partial(_fill_rows, model, table, rows[block], own))
+    return [*work]
 
 
 def uniforms(seeds: Seeds, count: int) -> Floats:
@@ -72,7 +79,7 @@ def uniforms(seeds: Seeds, count: int) -> Floats:
 
 
 def _fill_rows(model: RowModel, table: Encoded, rows: Rows, seeds: Seeds | None) -> Iterator[Step]:
-    for step in _steps(model, table.take(rows), None if seeds is None else seeds[rows]):
+    for step in _steps(model, table.take(rows), seeds):
         yield replace(step, rows=rows[step.rows])
 
 

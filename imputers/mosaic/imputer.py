@@ -47,6 +47,29 @@ LEVELS = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 
 @estimator
 class Mosaic(Imputer):
+    """Blend mixtures, trees, smooth fits and, given time or groups, the neighbouring rows.
+
+    Parameters
+    ----------
+    draw : bool
+        Fill with plausible random values, which keep the spread, in place of best guesses.
+    n_jobs : int, optional
+        The number of threads, or -1 for all cores. The result is the same for any.
+    time, group : optional
+        The columns that order the rows, and that say which belong together. With either, a fill
+        uses other rows of the table that is being filled, earlier and later ones.
+    schema, ignore, random_state, match_precision
+        As for every `Imputer`.
+
+    Examples
+    --------
+    >>> days = np.arange(56)
+    >>> sales = pd.DataFrame({"day": days, "sold": 250.0 + 150 * (days % 7 == 5)})
+    >>> sales.loc[[25, 26], "sold"] = np.nan  # they were 250 and, on a market day, 400
+    >>> Mosaic(time="day", random_state=0).fit_transform(sales).sold[25:27].round(-1).tolist()
+    [250.0, 400.0]
+    """
+
     card = Card(
         label="Mosaic",
         title="Blended mixtures, trees and smooth fits",
@@ -85,6 +108,19 @@ class Mosaic(Imputer):
 
         A number has the interval from `lower` to `upper`, and a category its `probability`.
         `doubt` is the expected error as a share of that of the column's mean or mode.
+
+        Parameters
+        ----------
+        X : DataFrame or 2-D array
+        level : float
+            The chance with which an interval should hold the truth.
+
+        Examples
+        --------
+        >>> frame = pd.DataFrame({"x": [1.0, 4, None, 3, 2], "y": [2.0, 9, 7, 5, 4]})
+        >>> line = Mosaic(random_state=0).fit(frame).uncertainty(frame).iloc[0]
+        >>> line.column, bool(line.lower <= line.value <= line.upper)
+        ('x', True)
         """
         check_levels([level])
         return uncertainty_table(self._forecasts(self._fitted_frame(X)), level)
@@ -94,6 +130,19 @@ class Mosaic(Imputer):
         """What was `promised` and `achieved` on the `cells` missing in `X` and known in `truth`.
 
         The `kind` "numbers" has a line for each level, "categories" for each band of probability.
+
+        Parameters
+        ----------
+        X, truth : DataFrame or 2-D array
+            The same rows, with the gaps and without.
+        levels : sequence of float
+
+        Examples
+        --------
+        >>> truth = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 2)))
+        >>> frame = truth.mask(np.eye(60, 2, dtype=bool))
+        >>> Mosaic(random_state=0).fit(frame).coverage(frame, truth, [0.9]).cells.tolist()
+        [2]
         """
         check_levels(levels)
         frame, known = self._fitted_frame(X), self._fitted_frame(truth)
@@ -106,7 +155,8 @@ class Mosaic(Imputer):
     def _fit(self, table: Encoded) -> None:
         schema, columns = self.encoding_.schema, self.encoding_.columns
         values = [i for i, c in enumerate(columns) if c.name not in (*schema.time, schema.group)]
-        survey = Survey.of(table, values) if table.ordering and values else None
+        placed = table.ordering is not None and len(table.ordering.order) > 0
+        survey = Survey.of(table, values) if placed and values else None
         self.model_, self.series_ = RowModel(), None
         ordered = [i for i, c in enumerate(columns) if isinstance(c, CategoryColumn) and c.ordered]
         learn_rows = partial(
@@ -125,7 +175,9 @@ class Mosaic(Imputer):
                 by_row = learn_rows(rows=survey.timeline.rows, thrifty=thrifty)
             with progress.span(0.45, 1.0):
                 landmarks, rng = Landmarks.of(self.encoding_), np.random.default_rng(self.seed_)
-                self.series_ = SeriesModel(table, survey, values, by_row, landmarks, rng)
+                self.series_ = SeriesModel(
+                    table, survey, values, by_row, landmarks, rng, self.n_jobs
+                )
         for index, column in enumerate(self.encoding_.numbers):
             about, fitted = schema.columns[column.position], self.model_.columns[index]
             if about.kind == "number" and (about.low, about.high) != (None, None):

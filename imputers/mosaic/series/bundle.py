@@ -13,7 +13,7 @@ from imputers.table.codecs import Floats
 from imputers.table.ordering import Rows
 
 NEAR, FAR, ALONE = range(3)  # kinds of gap: short, long, and with nothing known in its group
-SHORTEST_SCALE, LONGEST_SCALE = 2.0, 400.0
+SHORTEST_SCALE, LONGEST_SCALE = 1.5, 400.0
 STEPS = 8
 SURE = 2.5  # standard errors, for a pattern to be taken out
 NARROW = 4  # so few columns can afford a fourth time scale, and more steps of learning

@@ -1,6 +1,7 @@
 """The layers over time and groups, put together over a whole table."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -16,6 +17,7 @@ from imputers.mosaic.series.numbers import Examples, NumberSeries
 from imputers.mosaic.series.patterns import Patterns
 from imputers.mosaic.series.survey import Survey, best_scale
 from imputers.mosaic.series.timeline import Lines, Mask, Timeline
+from imputers.numerics.threads import in_threads
 from imputers.table.codecs import Floats
 from imputers.table.encoding import Encoded, Encoding
 from imputers.table.ordering import Rows
@@ -56,6 +58,7 @@ class SeriesModel:
         by_row: dict[int, HeldOut],
         landmarks: Landmarks,
         rng: np.random.Generator,
+        n_jobs: int | None = None,
     ) -> None:
         """`columns` are all but the time and the group. The `survey` says which to take on."""
         timeline, self.step, self.timed = survey.timeline, survey.step, survey.timed
@@ -90,7 +93,10 @@ class SeriesModel:
                 values = self.scaled(table, own)
                 bundle = Bundle.learn(values, traits, timeline, self.timed, survey.periods)
             with progress.span((number + 0.4) / len(wanted), (number + 1) / len(wanted)):
-                examples = _examples(bundle, values, traits, timeline, hidden, own)
+                rehearse = partial(
+                    _examples, bundle, values, traits, bundle.patterns(timeline), own
+                )
+                examples = zip(*in_threads(rehearse, list(hidden), n_jobs), strict=True)
             self.bundles.append((own, bundle))
             for index, parts in zip(own.tolist(), examples, strict=True):
                 seen = Examples.joined(parts, rank)
@@ -163,16 +169,13 @@ def _neighbours_together(timeline: Timeline, timed: bool, rng: np.random.Generat
 
 
 def _examples(
-    bundle: Bundle, values: Floats, traits: Floats, timeline: Timeline, masks: Mask, own: Rows
-) -> list[list[Examples]]:
-    """For each of the bundle's columns, what the smoother makes of each mask's cells."""
-    patterns, examples = bundle.patterns(timeline), [[] for _ in own]  # type: ignore[var-annotated]
-    for turn in progress.each(range(len(masks))):
-        hidden = masks[turn]
-        smoothing = bundle.smooth(np.where(hidden[:, own], np.nan, values), traits, patterns)
-        for place, index in enumerate(own):
-            places = np.flatnonzero(hidden[:, index])
-            alone_in_row = hidden[places].sum(axis=1) == 1
-            gaps, rows = smoothing.gaps(place, places), timeline.rows[places]
-            examples[place].append(Examples(gaps, values[places, place], rows, alone_in_row))
+    bundle: Bundle, values: Floats, traits: Floats, patterns: Patterns, own: Rows, hidden: Mask
+) -> list[Examples]:
+    """For each of the bundle's columns, what the smoother makes of its hidden cells."""
+    smoothing = bundle.smooth(np.where(hidden[:, own], np.nan, values), traits, patterns)
+    examples, whole_row = [], hidden.sum(axis=1) == 1
+    for place, index in enumerate(own):
+        places = np.flatnonzero(hidden[:, index])
+        gaps, rows = smoothing.gaps(place, places), patterns.timeline.rows[places]
+        examples.append(Examples(gaps, values[places, place], rows, whole_row[places]))
     return examples

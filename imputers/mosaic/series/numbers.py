@@ -1,7 +1,9 @@
 """One column of numbers: corrections to the smoother, the blend, and its errors."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Self
+from itertools import product
+from typing import Any, Self
 
 import numpy as np
 
@@ -19,8 +21,9 @@ LAYERS_IN_GROUPS = ("group mean", "group model", "corrected group model", "corre
 PRIOR = np.array([0.05, 0.35, 0.35, 0.25])
 PENALTIES = (1, 10, 100, 1e3, 1e4, 1e9)
 FOLDS, TREES, SMALLEST_SPLIT = 4, 32, 12
+ODDS, POWERS = (0.01, 0.05, 0.15, 0.3, 0.5, 1, 2, 4, 10, 50), (1, 2, 3)
 FEWEST_CELLS, FEWEST_GAPS = 40, 8
-FAR_DISCOUNT, ALONE_DISCOUNT = 0.45, 0.6  # of the row's layers, in a column that fully persists
+FAR_DISCOUNT, ALONE_DISCOUNT = 0.7, 0.6  # of the row's layers, in a column that fully persists
 ERROR_CORRELATION = 0.75  # between those layers and these
 
 
@@ -34,12 +37,12 @@ class Examples:
     whole_row: Mask  # whether the row kept all else that it had
 
     @classmethod
-    def joined(cls, parts: list["Examples"], rank: Rows) -> Self:
+    def joined(cls, parts: Sequence["Examples"], rank: Rows) -> Self:
         order = np.argsort(
             rank[np.concatenate([part.gaps.places for part in parts])], kind="stable"
         )
 
-        def join(records: list, skip: int = 0) -> list[np.ndarray]:
+        def join(records: Sequence[Any], skip: int = 0) -> list[np.ndarray]:
             names = [field.name for field in fields(records[0])[skip:]]
             return [np.concatenate([getattr(r, name) for r in records])[order] for name in names]
 
@@ -120,9 +123,7 @@ class NumberSeries:
         fair = guessed & seen.whole_row & (gaps.kinds == NEAR)
         own, deviation = self._deviation(gaps), deviation / scale.unit_at(guesses[:, 0])
         moves = scale.apply(guesses[:, 0]) - blend
-        pulls = (_by_precision(own, deviation) * moves / own)[fair]
-        misses = ((truth - blend) / own)[fair]
-        self.row_trust = float(np.clip((pulls @ misses + 1) / (pulls @ pulls + 3), 0, 1.9))
+        self.row_odds = _row_odds(own[fair], deviation[fair], moves[fair], (truth - blend)[fair])
         share = self._row_share(gaps, deviation) * (guessed & seen.whole_row)
         blend += self._proven(gaps, share) * moves
         self.errors = _errors(gaps, blend, truth, self._signs(gaps, deviation, share))
@@ -163,9 +164,9 @@ class NumberSeries:
 
     def _row_share(self, gaps: Gaps, deviation: Floats) -> Floats:
         """The weight of the row's layers. The more a column persists, the more they flattered."""
-        share = self.row_trust * _by_precision(self._deviation(gaps), deviation)
+        share = _share(self._deviation(gaps), deviation, *self.row_odds)
         far, alone = 1 - FAR_DISCOUNT * self.likeness, 1 - ALONE_DISCOUNT * self.likeness
-        return np.choose(gaps.kinds, [share.clip(0, 1), far * share.clip(0, 1), alone])
+        return np.choose(gaps.kinds, [share, far * share, alone])
 
     def _proven(self, gaps: Gaps, share: Floats) -> Floats:
         """The part of that weight for which held-out guesses can vouch."""
@@ -183,9 +184,22 @@ def _experts(gaps: Gaps, corrections: Floats) -> Floats:
     return np.array([gaps.line, gaps.smoothed, *(gaps.smoothed + gaps.deviation * corrections)])
 
 
-def _by_precision(own: Floats, other: Floats) -> Floats:
-    """The other's weight, if the two errors were independent."""
-    return own**2 / (own**2 + other**2 + 1e-18)
+def _share(own: Floats, other: Floats, odds: float, power: float) -> Floats:
+    """The other's weight. For independent errors the odds would be 1, and the power 2."""
+    return 1 / (1 + (other / (own + 1e-12)) ** power / odds)
+
+
+def _row_odds(own: Floats, other: Floats, moves: Floats, misses: Floats) -> tuple[float, float]:
+    """The settings of `_share` with which `moves` to the other's guesses best mend `misses`."""
+    sizes = np.sqrt(own * np.minimum(own, other)) + 1e-12
+
+    def cost(settings: tuple[float, float]) -> float:
+        left = np.abs(misses - _share(own, other, *settings) * moves) / sizes
+        # Past 4 deviations an error counts by its size; few cells leave the odds near a half.
+        squares = np.sum(left**2 - (left - 4).clip(0) ** 2)
+        return float(squares + 0.3 * np.log(2 * settings[0]) ** 2 + abs(settings[1] - 2))
+
+    return min(product(ODDS, POWERS), key=cost)
 
 
 def _weights(gaps: Gaps, misses: Floats) -> Floats:

@@ -8,61 +8,15 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import fft
 
 from imputers.mosaic.series.timeline import Chains, Lines, Timeline
 from imputers.table.codecs import Floats
 from imputers.table.ordering import Rows
 
-CALENDAR = (86_400, 7 * 86_400, 365.2425 * 86_400)
 MOST_PHASES = 168
 NEARBY_SEASONS = 1.5
 MOST_PEERS = 400
 TIME_BINS = 16
-
-
-def likely_periods(values: Floats, timeline: Timeline, seconds: float | None) -> list[float]:
-    """The calendar's periods that the series are long enough for, and the strongest other one."""
-    first, last = timeline.times[timeline.starts[:-1]], timeline.times[timeline.starts[1:] - 1]
-    longest = float(np.max(last - first)) + 1
-    periods = [] if seconds is None else [period / seconds for period in CALENDAR]
-    periods = [round(p) if abs(p / max(round(p), 1) - 1) < 2e-3 and p < 30 else p for p in periods]
-    found = _strongest_period(values, timeline)
-    if found and not any(abs(found / period - 1) < 0.03 for period in periods):
-        periods.append(found)
-    return sorted(period for period in periods if 2 <= period <= longest / 1.9)
-
-
-def _strongest_period(values: Floats, timeline: Timeline) -> float | None:
-    """The lag at which the changes resemble themselves most, if that is a clear peak."""
-    longest = np.argsort(-np.diff(timeline.starts), kind="stable")[:20]
-    places = np.flatnonzero(np.isin(timeline.groups, longest))[:50_000]
-    timeline, values = timeline.take(places), values[places]
-    slots = np.round(timeline.times - timeline.times[timeline.starts[timeline.groups]])
-    length = int(slots.max()) + 1
-    if length < 12 or length * timeline.n_groups > 30 * len(timeline):
-        return None
-    best, most = None, 0.15
-    for reach in (3.0, 40.0):  # what is slower than that is a trend
-        waves = values - timeline.chains.means(values, reach)
-        waves = np.nan_to_num(waves / (np.sqrt(np.nansum(waves**2, axis=0) / len(waves)) + 1e-9))
-        power = 0.0
-        for wave in waves.clip(-3, 3).T[:8]:
-            grid = np.zeros((timeline.n_groups, length))
-            grid[timeline.groups, slots.astype(np.intp)] = wave
-            power += np.sum(
-                np.abs(fft.rfft(grid, fft.next_fast_len(2 * length, True))) ** 2, axis=0
-            )
-        likeness = fft.irfft(power, fft.next_fast_len(2 * length, True))[: length // 3 + 2]
-        likeness /= likeness[0] + 1e-12
-        heights = np.minimum(likeness, likeness - np.minimum.accumulate(likeness))
-        peaks = (
-            np.flatnonzero((likeness[1:-1] > likeness[:-2]) & (likeness[1:-1] >= likeness[2:])) + 1
-        )
-        if len(peaks) and heights[peaks].max() > most:
-            most = heights[peaks].max()
-            best = float(peaks[heights[peaks] >= 0.85 * most][0])
-    return best
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,7 +16,7 @@ from imputers.mosaic.series.timeline import Mask, Timeline
 from imputers.table.codecs import Codes, Floats
 
 STRIDE = 1.85  # how far past the safe update each step goes
-PRIOR_ROWS = 1.0  # of a part in which the columns are unrelated
+PRIOR_ROWS = 0.5  # of a part in which the columns are unrelated
 LEAST_NOISE = 1e-8
 # The covariance of a wave's value and its pull, if the noise enters the one or the other.
 ROUGH, SMOOTH = np.array([[1.0, 0], [0, 0]]), np.array([[1.0, 1], [1, 2]])

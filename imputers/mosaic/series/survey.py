@@ -6,7 +6,8 @@ from typing import Self
 import numpy as np
 
 from imputers.mosaic.forecast import Scale
-from imputers.mosaic.series.patterns import Patterns, likely_periods
+from imputers.mosaic.series.patterns import Patterns
+from imputers.mosaic.series.periods import likely_periods
 from imputers.mosaic.series.timeline import Timeline, usual_step
 from imputers.mosaic.series.windows import sample
 from imputers.table.codecs import Floats
@@ -53,7 +54,7 @@ class Survey:
 
     def explains_most(self, n_columns: int) -> bool:
         """Whether other rows say far more about nearly all columns than the rest of a row could."""
-        return sum(alike > 0.6 for alike in self.likeness.values()) >= 0.75 * n_columns
+        return sum(alike > 0.85 for alike in self.likeness.values()) >= 0.7 * n_columns
 
 
 def best_scale(values: Floats, timeline: Timeline, zero: float) -> Scale:

@@ -36,19 +36,12 @@ class Timeline:
 
     @classmethod
     def of(cls, ordering: Ordering, origin: float, step: float) -> Self:
-        """A row without a time or a group comes last, as a group of its own."""
-        order = ordering.order
-        strays = np.flatnonzero((ordering.groups < 0) | np.isnan(ordering.times))
-        rows = np.append(order, strays)
-        first = np.append(
-            np.diff(ordering.groups[order], prepend=-1) > 0, np.ones(len(strays), bool)
-        )
-        times = ordering.times[rows]
-        times = np.nan_to_num(times - origin) / step
-        whole = np.round(times)
-        if np.mean(np.abs(times - whole) < 2 * WHOLE) > 0.98:
-            times = whole
-        return cls(rows, times, first.cumsum() - 1)
+        """The rows that have both a time and a group."""
+        rows = ordering.order
+        times = (ordering.times[rows] - origin) / step
+        if np.sum(np.abs(times - np.round(times)) > 2 * WHOLE) <= 0.02 * len(rows):
+            times = np.round(times)
+        return cls(rows, times, np.cumsum(np.diff(ordering.groups[rows], prepend=-1) > 0) - 1)
 
     def __len__(self) -> int:
         return len(self.rows)
