@@ -22,6 +22,7 @@ LAYERS = (COPIES, *["mixtures"] * 6, "forest", "Gaussian process", "ridge regres
 WEIGHT_CONCENTRATION = 6.0  # of the Dirichlet distribution from which a draw takes its weights
 # The weights before any held-out cell is seen. Near copies get theirs cell by cell.
 PRIOR = np.array([0.03, 0.09, 0.11, 0.03, 0.09, 0.11, 0.22, 0.22, 0.08, 0.02])
+FEWEST_ANCHORS = 5  # for each category, for a process to be worth fitting
 PROCESS, LEAST_WEIGHT = LAYERS.index("Gaussian process") - 1, 0.05
 
 
@@ -93,10 +94,11 @@ class ColumnModel:
         errors = [np.sum((each - target) ** 2) for each in (others, forest, linear)]
         gains, unexplained = self.forest.gains, min(errors) / (errors[0] + 1e-9)
         anchors = rng.permutation(len(target))[: effort.anchors]
-        self.process: GaussianProcess | None
-        self.process, process = GaussianProcess.learn(
-            seen.warped, target, gains, unexplained, anchors
-        )
+        self.process, process = None, others
+        if effort.anchors >= FEWEST_ANCHORS * target.shape[1]:
+            self.process, process = GaussianProcess.learn(
+                seen.warped, target, gains, unexplained, anchors
+            )
         later = [forest, process, linear, others]
         if target.shape[1] > MOST_TRAITS:  # a few rows can weigh so many guesses each
             later, target = [each[like_gaps] for each in later], target[like_gaps]

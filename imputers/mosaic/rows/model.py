@@ -29,6 +29,7 @@ from imputers.table.encoding import Encoded
 MOST_ROWS, MOST_CELLS, MOST_GUESSES = 30_000, 400_000, 10_000_000
 OPEN_ROWS, FEWEST_OPEN_ROWS = 300, 10  # in which an equation lacks a second cell
 MOST_COMPONENTS = 24
+LABELS_PER_COLUMN = 10  # so many cost about as much as a column of numbers
 FEWEST_FOR_CONSTANT, KEPT_OF_EACH = 10, 8
 MOST_JUDGED = 150_000  # rows times categories, by which a column's layers are weighed
 # Up to so many cells, so much effort.
@@ -139,7 +140,8 @@ class RowModel:
         rng = np.random.default_rng(seed)
         for equation in equations if rows is None else ():
             _open_some_rows(table, equation, rng)
-        cells = max(len(table) * table.n_columns, thrifty * (EFFORTS[1][0] + 1))
+        width = max(table.n_columns, self.places // LABELS_PER_COLUMN)
+        cells = max(len(table) * width, thrifty * (EFFORTS[1][0] + 1))
         effort = next(effort for limit, effort in EFFORTS if cells <= limit)
         groups, learnt = related_groups(table), []
         for place, columns in enumerate(groups):
