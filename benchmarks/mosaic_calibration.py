@@ -4,7 +4,7 @@ python -m benchmarks.mosaic_calibration [layers] [coverage] [pooling] [paper]
 """
 
 import sys
-from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -18,17 +18,20 @@ from imputers.mosaic.rows.column import LAYERS
 REPEATS = 5
 SIMULATIONS, ROWS, DRAWS = 300, 200, 5
 MEAN, SLOPE = 1.0, 0.7
+TABLES = ("auto_mpg", "bupa", "ecoli", "iris", "penguins", "pima", "yeast")
 
 
-def trials() -> Iterator[tuple[str, pd.DataFrame, pd.DataFrame, Mosaic]]:
+@cache
+def trials() -> list[tuple[str, pd.DataFrame, pd.DataFrame, Mosaic]]:
     """Each sample's complete rows, the same with a tenth of the cells hidden, and a fit to that."""
-    for name, sample in SAMPLES.items():
-        if sample.ordered:
-            continue
-        truth = sample.read().frame.dropna()
+    found = []
+    for name in TABLES:
+        truth = SAMPLES[name].read().frame.dropna()
         for seed in range(REPEATS):
             table = inject(truth, 0.1, seed=seed).table
-            yield name, truth, table, Mosaic(random_state=seed, match_precision=False).fit(table)
+            mosaic = Mosaic(random_state=seed, match_precision=False).fit(table)
+            found.append((name, truth, table, mosaic))
+    return found
 
 
 def layers() -> pd.DataFrame:
