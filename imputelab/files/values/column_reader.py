@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
-from imputelab.files.formats.grid import CellType, Flags, Floats
+from imputelab.files.formats.grid import TEXT, CellType, Flags, Floats
 from imputelab.files.notes import Note, Topic
 from imputelab.files.table import Form
 from imputelab.files.values import codes
@@ -145,8 +146,8 @@ class ColumnReader:
         seen = column.counts[~gap]
         if seen[column.kinds[~gap] == CellType.TIME].sum() >= 0.8 * seen.sum() > 0:
             return ColumnSchema(request.name, "time", reason=DATES)
-        labels = column.as_text(gap) if len(seen) > _MOST_MERGED else self._labels(gap)[0]
-        found = infer_kind(labels.astype("str").rename(request.heading))
+        labels = column.as_text(gap) if len(seen) > _MOST_MERGED else _texts(self._labels(gap)[0])
+        found = infer_kind(labels.rename(request.heading))
         if numbers is not None and found.kind == "category" and not found.reason:
             return replace(found, reason="codes with leading zeros")
         return found
@@ -241,6 +242,12 @@ class ColumnReader:
 
     def _example(self, topic: Topic, which: Flags) -> Note:
         return Note(topic, column=self.request.name, cells=self.column.tally(which, most=1))
+
+
+def _texts(labels: pd.Series) -> pd.Series:
+    """As text, since categories would count as declared."""
+    codes = labels.cat.codes.to_numpy()
+    return text_series(pa.array(labels.cat.categories, TEXT).take(pa.array(codes, mask=codes < 0)))
 
 
 def _stays_numbers(about: ColumnSchema) -> bool:

@@ -39,6 +39,7 @@ _BODY = {
 }
 _OTHER = {".": ",", ",": "."}
 _NUMBER = re.compile(_PARTS, re.ASCII)
+_USUAL = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,8 @@ def is_number(text: str, marks: str = ".,") -> bool:
     >>> [is_number(text) for text in ("1.234,5", "(12)", "５ kg", "1.2.3", "about 4")]
     [True, True, True, False, False]
     """
+    if "." in marks and _USUAL.fullmatch(text):
+        return True
     parts = parts_of(text)
     return parts is not None and any(re.fullmatch(_BODY[mark], parts["body"]) for mark in marks)
 

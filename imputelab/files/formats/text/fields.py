@@ -61,6 +61,11 @@ def _plain_cuts(lines: Lines, starts: Rows, ends: Rows, separator: str) -> tuple
         return cuts, np.zeros(0, np.intp)
     plain = matches(lines.between(np.column_stack([starts, ends]).ravel()), pattern)[::2]
     quotes = lines.find('"', starts[0], ends[-1])
-    owners = np.searchsorted(starts, cuts, side="right") - 1
-    inside = (np.searchsorted(quotes, cuts) - np.searchsorted(quotes, starts)[owners]) % 2 == 1
-    return cuts[plain[owners] & ~inside], np.flatnonzero(~plain)
+    owners = _count_before(starts, cuts) - 1
+    inside = (_count_before(quotes, cuts) - np.searchsorted(quotes, starts)[owners]) & 1
+    return cuts[plain[owners] & (inside == 0)], np.flatnonzero(~plain)
+
+
+def _count_before(few: Rows, many: Rows) -> Rows:
+    """For each of the many sorted places, how many of the few lie at or before it."""
+    return np.bincount(np.searchsorted(many, few), minlength=len(many) + 1)[:-1].cumsum()

@@ -17,15 +17,15 @@ class Lines:
 
     def __init__(self, data: bytes, encoding: str) -> None:
         self.codec = _exact_codec(data, encoding)
-        text = data.decode(self.codec)
-        self.data = data if self.codec == "utf-8" else text.encode()
+        is_plain = self.codec in ("ascii", "utf-8") and data.isascii()
+        self.data = data if is_plain else data.decode(self.codec).encode()
         self.bytes = np.frombuffer(self.data, np.uint8)
         ends = self.find("\n")
         if b"\r" in self.data:
             returns = self.find("\r")
             alone = self.bytes[np.minimum(returns + 1, len(self.data) - 1)] != ord("\n")
             ends = np.sort(np.append(ends, returns[alone]))
-        first = len(_BOM.encode()) * text.startswith(_BOM)
+        first = len(_BOM.encode()) * self.data.startswith(_BOM.encode())
         # Where each line starts, and at last where the text ends.
         self.starts = np.concatenate(
             [[first], ends[ends + 1 < len(self.data)] + 1, [len(self.data)]]
