@@ -52,7 +52,8 @@ def parts(
 
     With `only`, just enough of it to fill that row as it would be among all.
     """
-    alone, work = np.ones(len(table), np.bool_), []
+    alone = np.ones(len(table), np.bool_)
+    work: list[Part] = []
     if series is not None and table.ordering is not None:
         timeline, known = Timeline.of(table.ordering, series.origin, series.step), ~table.unknown()
         alone[timeline.rows] = False
@@ -69,7 +70,7 @@ def parts(
         block = places[start : start + model.block]
         own = None if seeds is None else seeds[block]
         work.append(partial(_fill_rows, model, table, rows[block], own))
-    return [*work]
+    return work
 
 
 def uniforms(seeds: Seeds, count: int) -> Floats:
@@ -99,16 +100,14 @@ def _fill_window(
     context = window.context(timeline, known)
     timeline, places = timeline.take(context), np.searchsorted(context, own)
     table = table.take(timeline.rows)
-    seed = None if seed is None else seed + int(own[0])
-    around = Surroundings(
-        series, table, timeline, None if seed is None else np.random.default_rng(seed)
-    )
-    seeds = None if seed is None else row_seeds(table.take(places), seed)
+    rng = seeds = None
+    if seed is not None:
+        seed += int(own[0])
+        rng, seeds = np.random.default_rng(seed), row_seeds(table.take(places), seed)
+    around = Surroundings(series, table, timeline, rng)
     # A block ends with a group, unless the group is longer than a block.
-    first, count = (
-        np.searchsorted(timeline.groups[places], timeline.groups[places]),
-        np.arange(len(places)),
-    )
+    groups, count = timeline.groups[places], np.arange(len(places))
+    first = np.searchsorted(groups, groups)
     blocks = np.where(count - first < model.block, first, count) // model.block
     for block in np.split(count, np.flatnonzero(np.diff(blocks)) + 1):
         rows = timeline.rows[places[block]]
@@ -127,7 +126,7 @@ def _steps(
 ) -> Iterator[Step]:
     """A draw is given the row's cells and its earlier draws, so that they fit together."""
     unknown = table.unknown()
-    turns = unknown - 1
+    turns = np.where(unknown, 0, -1)
     if seeds is not None:
         table, chances = table.copy(), uniforms(seeds, 2 * table.n_columns)
         if around is not None:

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from imputers import progress
 from imputers.mosaic.forecast import HeldOut
@@ -20,7 +21,7 @@ from imputers.mosaic.series.timeline import Lines, Mask, Timeline
 from imputers.numerics.threads import in_threads
 from imputers.table.codecs import Floats
 from imputers.table.encoding import Encoded, Encoding
-from imputers.table.ordering import Rows
+from imputers.table.ordering import Ordering, Rows
 
 MOST_TOGETHER = 8  # the smoother's cost grows with the cube of this
 MOST_TRAITS_IN_ALL = 32
@@ -30,11 +31,12 @@ MOST_VOTES = 300_000  # examples times categories
 
 @dataclass(frozen=True)
 class Landmarks:
-    """For each column of numbers, where these lie once it is encoded."""
+    """What the encoding says of the numbers, on their encoded scale, and of the group."""
 
     zero: Floats  # NaN if the column must keep its scale
     low: Floats  # the least that a fill may be
     high: Floats
+    group_is_used: bool  # as a column of categories
 
     @classmethod
     def of(cls, encoding: Encoding) -> Self:
@@ -46,7 +48,9 @@ class Landmarks:
             else:
                 plain = np.ptp(column.unit_at(ends)) == 0
                 found.append(column.from_units([0 if plain else np.nan, *ends]))
-        return cls(*np.reshape(found, (-1, 3)).T)
+        zero, low, high = np.reshape(found, (-1, 3)).T
+        used = any(column.name == encoding.schema.group for column in encoding.categories)
+        return cls(zero, low, high, used)
 
 
 class SeriesModel:
@@ -62,7 +66,10 @@ class SeriesModel:
     ) -> None:
         """`columns` are all but the time and the group. The `survey` says which to take on."""
         timeline, self.step, self.timed = survey.timeline, survey.step, survey.timed
-        self.origin, self.span = survey.origin, (timeline.times.mean(), timeline.times.std() + 1e-9)
+        self.origin = survey.origin
+        self.mean_time, self.time_spread = timeline.times.mean(), timeline.times.std() + 1e-9
+        # The row's layers remember a group only if it is one of the columns that they see.
+        self.remembered = _known_by_group(table) if landmarks.group_is_used else None
         self.periods, self.shared = survey.periods, self.timed and timeline.n_groups > 1
         self.columns, table = np.array(columns), table.take(timeline.rows)
         numbers = [i for i in columns if i < table.n_numbers and _varies(table, i)]
@@ -122,9 +129,16 @@ class SeriesModel:
         traits = features_of(columns_of(table, self.traited)) - self.usual_traits
         if self.timed:
             traits = Lines.of(timeline, ~np.isnan(traits)).through(traits)
-            trend = (timeline.times - self.span[0]) / self.span[1]
+            trend = (timeline.times - self.mean_time) / self.time_spread
             return np.column_stack([np.nan_to_num(traits), trend])
         return np.nan_to_num(np.where(np.isnan(traits), timeline.group_means(traits), traits))
+
+    def is_remembered(self, ordering: Ordering | None, index: int, rows: Rows) -> Mask:
+        """Whether the row's layers have learnt this column in each row's group."""
+        if self.remembered is None or ordering is None:
+            return np.zeros(len(rows), np.bool_)
+        known = self.remembered[index].reindex(ordering.labels, fill_value=False)
+        return known.to_numpy()[ordering.groups[rows]]
 
     def blank_rows(self, unknown: Mask) -> Mask:
         """The rows in which next to nothing is known."""
@@ -150,6 +164,14 @@ class SeriesModel:
         if sum(len(each.truth) for each in seen) >= FEWEST_EXAMPLES:
             groups = patterns.timeline.groups[codes >= 0]
             self.labels[index] = LabelSeries(seen, by_row, codes[codes >= 0], groups)
+
+
+def _known_by_group(table: Encoded) -> pd.DataFrame:
+    """For each group's label, the numbers that it has in some row."""
+    assert table.ordering is not None
+    known = pd.DataFrame(~np.isnan(table.numbers)).groupby(table.ordering.groups).any()
+    known = known[known.index >= 0]
+    return known.set_axis(table.ordering.labels[known.index])
 
 
 def _varies(table: Encoded, index: int) -> bool:

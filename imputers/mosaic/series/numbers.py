@@ -128,11 +128,15 @@ class NumberSeries:
         blend += self._proven(gaps, share) * moves
         self.errors = _errors(gaps, blend, truth, self._signs(gaps, deviation, share))
 
-    def forecast(self, gaps: Gaps, by_row: Forecast) -> Forecast:
-        """The forecast of the row's own layers, with those over time and groups blended in."""
+    def forecast(self, gaps: Gaps, by_row: Forecast, remembered: Mask) -> Forecast:
+        """The forecast of the row's own layers, with those over time and groups blended in.
+
+        In a group that has nothing known here but is `remembered`, only they know its level.
+        """
         assert by_row.spread is not None
         deviation = by_row.spread.deviation() / self.scale.unit_at(by_row.blend[:, 0])
         share, own = self._row_share(gaps, deviation), self._deviation(gaps)
+        share[remembered & (gaps.kinds == ALONE)] = 1
         scaled = _experts(gaps, self.correction.predict(gaps))
         variances = np.outer([0, 1, 1, 1], (own * np.minimum(gaps.unrest[:, 1], 1.5)) ** 2)
         experts = self.scale.undo(scaled, variances).clip(*self.limits)

@@ -1,4 +1,4 @@
-"""What repeats: from season to season, from group to group, and with a row's categories.
+"""What repeats: from season to season, and from group to group.
 
 Each pattern gives every cell a value that owes nothing to the cell itself. So it can be taken
 from known cells and gaps alike before smoothing, and be added again afterwards.
@@ -99,20 +99,17 @@ class Patterns:
         grid[:, groups, slots] = centred.T
         there = ~np.isnan(grid)
         grid = np.nan_to_num(grid)
-        grid -= (
-            there
-            * grid.sum(axis=1, keepdims=True)
-            / there.sum(axis=1, keepdims=True).clip(1)
-            * (n_groups > 8)
-        )
+        if n_groups > 8:  # what all share is a pattern of its own
+            grid -= (
+                there * grid.sum(axis=1, keepdims=True) / there.sum(axis=1, keepdims=True).clip(1)
+            )
         changes = np.diff(grid) * (there[:, :, 1:] & there[:, :, :-1])
         changes /= np.sqrt(np.mean(changes**2, axis=(1, 2), keepdims=True)) + 1e-9
-        products = changes @ changes.mT
-        products = products + products.mean(axis=0) * min(1, 3 * n_groups / n_slots) * 3
+        products, scarcity = changes @ changes.mT, n_groups / n_slots
+        # Where times are few, groups that are alike in other columns count as alike in this one.
+        products += products.mean(axis=0) * 3 * min(1, 3 * scarcity)
         sizes = products.diagonal(axis1=1, axis2=2)
-        ridge = (0.01 + 0.3 * np.sqrt(n_groups / n_slots)) * (
-            sizes + sizes.mean(axis=1, keepdims=True)
-        ) + 1e-9
-        precision = np.linalg.inv(products + ridge[:, None] * np.eye(n_groups))
+        ridge = (0.01 + 0.3 * np.sqrt(scarcity)) * (sizes + sizes.mean(axis=1, keepdims=True))
+        precision = np.linalg.inv(products + (ridge[:, None] + 1e-9) * np.eye(n_groups))
         weights = np.eye(n_groups) - precision / precision.diagonal(axis1=1, axis2=2)[:, :, None]
         return (weights @ grid)[:, groups, slots].T

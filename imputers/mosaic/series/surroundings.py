@@ -49,7 +49,9 @@ class Surroundings:
         """The row's own forecast for these gaps, with what the other rows add."""
         if index in self.model.numbers:
             place, smoothing = self.smoothings[index]
-            return self.model.numbers[index].forecast(smoothing.gaps(place, places), by_row)
+            remembered = self.model.is_remembered(self.table.ordering, index, places)
+            gaps = smoothing.gaps(place, places)
+            return self.model.numbers[index].forecast(gaps, by_row, remembered)
         if index in self.model.labels:
             codes, n_levels, timed = (
                 self.table.column(index),

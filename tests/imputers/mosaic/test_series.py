@@ -108,6 +108,14 @@ def test_draws_keep_the_steps_of_a_walk_and_the_likeness_in_a_group(rng):
     assert drawn.x.var() == pytest.approx(truth.x.var(), rel=0.15)
 
 
+def test_a_new_row_of_a_known_group_gets_its_level(rng):
+    levels, site = np.array([10.0, 20, 30, 40, 50, 60]), np.repeat(np.arange(6), 20)
+    table = pd.DataFrame({"site": np.array(list("abcdef"))[site], "x": rng.normal(levels[site])})
+    new = pd.DataFrame({"site": ["f", "a"], "x": np.nan})
+    filled = Mosaic(group="site", random_state=0).fit(table).transform(new)
+    assert filled.x.tolist() == pytest.approx([60, 10], abs=1.5)
+
+
 def test_a_wrong_guess_changes_nothing():
     table = with_gaps(related()).assign(t=range(120), batch=np.arange(120) % 10)
     assert_frame_equal(fill(table, time="t", group="batch"), fill(table))
