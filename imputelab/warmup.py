@@ -31,6 +31,10 @@ def run_every_method() -> None:
     for name in sorted(METHODS, key=lambda name: name != FIRST):
         if METHODS[name].card.family != "baseline":
             make_imputer(name, random_state=0).fit_transform(table)
+    steps = np.arange(80)
+    series = pd.DataFrame({"time": steps, "wave": np.sin(steps / 9), "phase": steps < 40})
+    series = series.astype({"phase": "category"}).mask(table.isna().to_numpy()[:, :3])
+    make_imputer("mosaic", time="time", draw=True, random_state=0).fit_transform(series)
 
 
 def warm_up_in_background() -> None:
