@@ -19,7 +19,8 @@ K_GRID = (15, 30, 60, 120, 240)
 THRESHOLD_GRID = (0.0, 0.1, 0.3, 0.6)
 TRIAL_CELLS = 300
 MOST_ROUNDS = 3  # neighbours keep changing places, and later rounds gain nothing
-WIDEST_REFILLED = 50  # with more columns a row is placed by its known cells, and one round does
+# With more columns a row is placed by its known cells, and one round with few neighbours does.
+WIDEST_REFILLED, WIDE_REFILL_K = 50, 60
 TOLERANCE = 0.05  # the NRMSE between two rounds' fills
 
 
@@ -102,10 +103,11 @@ class IBLLS(NumbersFirst):
         self.donors_ = Neighbourhood(np.where(unknown, 0.0, numbers), unknown)
         with progress.span(0.0, 0.1):
             self._choose_settings(numbers)
-        rounds = MOST_ROUNDS if table.n_numbers <= WIDEST_REFILLED else 1
+        wide = table.n_numbers > WIDEST_REFILLED
+        rounds, k = (1, min(self.k_, WIDE_REFILL_K)) if wide else (MOST_ROUNDS, self.k_)
         for done in range(rounds if unknown.any() else 0):
             with progress.span(0.1 + 0.9 * done / rounds, 0.1 + 0.9 * (done + 1) / rounds):
-                filled = self._fill_numbers(numbers)
+                filled = self._fill_numbers(numbers, k)
             moved = (filled - self.donors_.filled)[unknown]
             self.donors_ = Neighbourhood(filled, unknown)
             if np.sqrt(np.mean(moved**2)) < TOLERANCE:
@@ -139,13 +141,13 @@ class IBLLS(NumbersFirst):
         low, high = self.bounds_
         return np.clip(parts.sum(axis=1), low[targets] - 1 / STEPS, high[targets] + 1 / STEPS)
 
-    def _fill_numbers(self, numbers: Floats) -> Floats:
+    def _fill_numbers(self, numbers: Floats, k: int | None = None) -> Floats:
         unknown = np.isnan(numbers)
         filled = np.where(unknown, 0.0, numbers)
         cells = np.flatnonzero(unknown & ~unknown.all(axis=1, keepdims=True))
         for block in progress.blocks(len(cells), 2_000):
             rows, targets = np.divmod(cells[block], numbers.shape[1])
-            fits = self.donors_.regress(numbers, rows, targets, self.k_, self.threshold_)
+            fits = self.donors_.regress(numbers, rows, targets, k or self.k_, self.threshold_)
             filled[rows, targets] = self._estimates(fits.parts, targets)
         return filled
 
