@@ -6,7 +6,7 @@ import time
 import numpy as np
 import pandas as pd
 
-from imputelab.charts.timeline import Timeline, timeline_chart
+from imputelab.charts.timeline import ColumnOverTime, timeline_chart
 from imputers import infer_schema, make_imputer
 from imputers.table.ordering import Ordering
 
@@ -28,7 +28,7 @@ def click(method: str, rows: int) -> dict[str, object]:
     imputer = make_imputer(method, schema=schema, random_state=0)
     imputation, ordering = imputer.fit_impute(table), Ordering.of(table, schema)
     start = time.process_time()
-    line = Timeline.of(imputation, schema, ordering, "level")
+    line = ColumnOverTime.of(imputation, schema, ordering, "level")
     sent = timeline_chart(line, line.deepest_row).to_json()
     drawn = time.process_time()
     imputer.explain(table, line.deepest_row, "level")

@@ -23,7 +23,7 @@ CONTEXT_ROWS = 30
 
 
 @dataclass(frozen=True)
-class Timeline:
+class ColumnOverTime:
     """The cells of one column in one group, in order of time.
 
     Examples
@@ -32,7 +32,7 @@ class Timeline:
     >>> frame = pd.DataFrame({"day": [3, 1, 2], "depth": [30, 10, None]})
     >>> schema = infer_schema(frame).overruled(time="day")
     >>> imputation = make_imputer("interpolate", schema=schema).fit_impute(frame)
-    >>> line = Timeline.of(imputation, schema, Ordering.of(frame, schema), "depth")
+    >>> line = ColumnOverTime.of(imputation, schema, Ordering.of(frame, schema), "depth")
     >>> line.points["value"].tolist(), line.filled_rows.tolist()
     ([10.0, 20.0, 30.0], [2])
     """
@@ -112,7 +112,7 @@ class Timeline:
 
 
 def timeline_chart(
-    line: Timeline, explained: int | None = None, neighbours: Sequence[Neighbour] = ()
+    line: ColumnOverTime, explained: int | None = None, neighbours: Sequence[Neighbour] = ()
 ) -> go.Figure:
     """A fill's `customdata` is its row. The `explained` row is ringed, and tied to `neighbours`."""
     points = _drawn(line)
@@ -175,7 +175,7 @@ def _heights(cells: pd.Series, labels: tuple[Any, ...]) -> Floats:
     return np.where(places < 0, np.nan, places)
 
 
-def _drawn(line: Timeline) -> pd.DataFrame:
+def _drawn(line: ColumnOverTime) -> pd.DataFrame:
     """The points to draw. The line of known values `breaks` in a span of time that has none."""
     points = line.points
     if not line.thinned:
@@ -192,7 +192,7 @@ def _drawn(line: Timeline) -> pd.DataFrame:
     return points.iloc[places].assign(breaks=~has_known[spans[places]])
 
 
-def _band(line: Timeline, points: pd.DataFrame) -> go.Scatter:
+def _band(line: ColumnOverTime, points: pd.DataFrame) -> go.Scatter:
     """One outline, which narrows to nothing at each known value."""
     points = points.dropna(subset="value")
     lower, upper = (points[end].fillna(points["value"]).to_numpy() for end in ("lower", "upper"))
@@ -207,7 +207,7 @@ def _band(line: Timeline, points: pd.DataFrame) -> go.Scatter:
     )
 
 
-def _explained(line: Timeline, row: int, neighbours: Sequence[Neighbour]) -> list[go.Scatter]:
+def _explained(line: ColumnOverTime, row: int, neighbours: Sequence[Neighbour]) -> list[go.Scatter]:
     at, height = line.moments([row])[0], line.points.loc[row, "value"]
     ring = {"symbol": "circle-open", "size": 22, "color": GREEN, "line_width": 3}
     traces = [go.Scatter(x=[at], y=[height], mode="markers", marker=ring, name="explained")]

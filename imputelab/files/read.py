@@ -10,7 +10,7 @@ import pandas as pd
 
 from imputelab.files.formats.archives import unpacked
 from imputelab.files.formats.base import Contents
-from imputelab.files.formats.grid import Grid
+from imputelab.files.formats.grid import CellGrid
 from imputelab.files.formats.registry import filled_suffix, format_of
 from imputelab.files.formats.text.dialect import SPACES
 from imputelab.files.layout.finding import Layout, find_layout
@@ -138,7 +138,7 @@ def _load(path: Path) -> bytes:
         raise InputError(f"Cannot read {str(path)!r}: {error.strerror}.") from None
 
 
-def _origin(data: bytes, grid: Grid, layout: Layout, readings: list[Reading]) -> Origin:
+def _origin(data: bytes, grid: CellGrid, layout: Layout, readings: list[Reading]) -> Origin:
     ends = np.append(grid.lines[1:] - 1, np.iinfo(np.int32).max)
     header = layout.header
     rows = layout.records if header is None else np.append(layout.records, header)

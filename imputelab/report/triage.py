@@ -5,7 +5,7 @@ from markupsafe import Markup
 
 from evaluation.missingness import Missingness
 from imputelab.charts.gap_layout import layout_map, run_lengths
-from imputelab.charts.timeline import Timeline, timeline_chart
+from imputelab.charts.timeline import ColumnOverTime, timeline_chart
 from imputelab.charts.triage import columns_chart, downstream_chart, standings_chart
 from imputelab.report import triage_tables
 from imputelab.report.page import drawn, rendered
@@ -71,7 +71,7 @@ def _series(triaged: Triaged) -> dict[str, Markup]:
         filled = imputation.filled[name].to_numpy()[ordering.order]
         if filled.any():
             group = int(np.bincount(ordering.groups[ordering.order], filled).argmax())
-            line = Timeline.of(imputation, schema, ordering, name, group, intervals=intervals)
+            line = ColumnOverTime.of(imputation, schema, ordering, name, group, intervals=intervals)
             where = f" in {quoted(ordering.labels[group])}" if ordering.grouped else ""
             charts[quoted(name) + where] = drawn(timeline_chart(line), f"series{place}")
     return charts

@@ -25,7 +25,7 @@ from imputers.mosaic.rows.model import RowModel
 from imputers.mosaic.series.model import Landmarks, SeriesModel
 from imputers.mosaic.series.survey import Survey
 from imputers.mosaic.uncertainty import (
-    Batch,
+    ColumnForecast,
     Forecasts,
     check_levels,
     coverage_table,
@@ -206,7 +206,7 @@ class Mosaic(Imputer):
         causes = [cause for cause, cells in self._fallbacks(own).items() if cells[0, index]]
         reasons = replace(reasons, fallback=next(iter(causes), None))
         if isinstance(column, NumberColumn):
-            batch = Batch.of(guessed[index], self.model_)
+            batch = ColumnForecast.of(guessed[index], self.model_)
             ends = batch.interval(column, self.encoding_.schema.columns[column.position], LEVEL)
             reasons = replace(reasons, interval=tuple(ends[:, np.argmax(batch.rows == row)]))
         return Retraced(filled, best, reasons)
@@ -251,7 +251,7 @@ class Mosaic(Imputer):
         rows = self._with_context(cells.gaps)
         part, cells = frame.iloc[rows], cells.take(rows)
         table = self._encode(part, cells)
-        guessed, keep = table.copy(), partial(Batch.of, model=self.model_)
+        guessed, keep = table.copy(), partial(ColumnForecast.of, model=self.model_)
         with progress.span(0.0, 0.3 if self.draw else 1.0):
             batches = list(self._run(table, False, keep)) if len(rows) else []
         for batch in batches:

@@ -23,7 +23,7 @@ CHANCE_BINS = (0.2, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 
 
 @dataclass(frozen=True)
-class Batch:
+class ColumnForecast:
     """The forecast for some unknown cells of one column, on the encoded scale."""
 
     index: int
@@ -49,7 +49,7 @@ class Batch:
 
 
 @dataclass(frozen=True)
-class Lines:
+class FilledCells:
     """Some filled cells of one column, in the user's units. Categories are codes."""
 
     column: NumberColumn | CategoryColumn
@@ -66,17 +66,17 @@ class Forecasts:
     """All that Mosaic and the rules say of a table's gaps."""
 
     rows: Rows  # the table's rows, among which batches and outcomes count theirs
-    batches: list[Batch]
+    batches: list[ColumnForecast]
     best: Outcome
     filled: Outcome  # the same, unless values are drawn
 
-    def lines(self, level: float) -> Iterator[Lines]:
+    def lines(self, level: float) -> Iterator[FilledCells]:
         encoding = self.best.encoding
         for batch in self.batches:
             # An infinity or an unseen label is unknown to the model, but is no gap.
             index, gaps = batch.index, self.filled.gaps(batch.index, batch.rows)
             column, rows, fitted = encoding.columns[index], batch.rows[gaps], batch.fitted
-            lines = Lines(column, self.rows[rows], self.filled.values(index, rows))
+            lines = FilledCells(column, self.rows[rows], self.filled.values(index, rows))
             if isinstance(column, NumberColumn) and batch.spread:
                 ends = batch.interval(column, encoding.schema.columns[column.position], level)
                 lower, upper = self.best.interval(index, rows, *ends[:, gaps])
@@ -88,7 +88,7 @@ class Forecasts:
                 yield replace(lines, chances=chances, doubt=doubt)
         for index, rows, lower, upper in self.filled.decided(level):
             column = encoding.columns[index]
-            lines = Lines(column, self.rows[rows], self.filled.values(index, rows))
+            lines = FilledCells(column, self.rows[rows], self.filled.values(index, rows))
             if isinstance(column, NumberColumn):
                 width = 2 * ndtri((1 + level) / 2) * column.unit_at(lines.values)
                 yield replace(lines, lower=lower, upper=upper, doubt=(upper - lower) / width)

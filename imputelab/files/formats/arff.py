@@ -11,7 +11,7 @@ import pandas as pd
 
 from imputelab.files.formats.base import Contents, Format
 from imputelab.files.formats.export import Export
-from imputelab.files.formats.grid import BLOCK_ROWS, PADDING, CellType, Grid, columns_of
+from imputelab.files.formats.grid import BLOCK_ROWS, PADDING, CellGrid, CellType, columns_of
 from imputelab.files.layout.finding import told_apart
 from imputelab.files.limits import LIMITS
 from imputelab.files.output.fills import Fills
@@ -101,7 +101,7 @@ def _read(data: bytes, settings: ReadSettings) -> Contents:
         "date": ColumnSchema("", "time", reason="dates or times"),
     }
     return Contents(
-        Grid(
+        CellGrid(
             columns,
             numbers,
             kinds={at: number for at, a in attributes.items() if a.kind == "numeric"},

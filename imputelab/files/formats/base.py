@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from imputelab.files.formats.export import Export
-from imputelab.files.formats.grid import Grid
+from imputelab.files.formats.grid import CellGrid
 from imputelab.files.output.fills import Fills
 from imputelab.files.settings import Guesses, ReadSettings
 from imputelab.files.table import TableFile
@@ -18,7 +18,7 @@ from imputers.table.schema import ColumnSchema
 class Contents:
     """A file's cells, and what the file says of them. The mappings go by the grid's columns."""
 
-    grid: Grid
+    grid: CellGrid
     names: tuple[str, ...] | None = None  # if the format states them; then every row is a record
     guesses: Guesses = field(default_factory=Guesses)
     sheets: tuple[str, ...] = ()

@@ -35,7 +35,7 @@ class CellType(IntEnum):
 
 
 @dataclass(frozen=True)
-class Grid:
+class CellGrid:
     columns: list[pa.Array]  # "" in an empty cell, never null
     lines: Rows  # where each row starts in the file, from 1
     widths: Rows | None = None  # the fields in each row of delimited text

@@ -18,7 +18,7 @@ from pyarrow import types
 
 from imputelab.files.formats.base import Contents, Format
 from imputelab.files.formats.export import Export
-from imputelab.files.formats.grid import TEXT, CellType, Grid, matches, trimmed
+from imputelab.files.formats.grid import TEXT, CellGrid, CellType, matches, trimmed
 from imputelab.files.limits import LIMITS
 from imputelab.files.output.fills import Fills
 from imputelab.files.settings import ReadSettings
@@ -60,7 +60,7 @@ def _read(data: bytes, settings: ReadSettings) -> Contents:
                 labels = _texts(pa.chunked_array([table[place].combine_chunks().dictionary]))
                 order = tuple(filter(None, labels.unique().to_pylist()))
                 declared[place] = ColumnSchema(field.name, "ordered", order=order)
-    grid = Grid(columns, np.arange(1, len(table) + 1), kinds=kinds)
+    grid = CellGrid(columns, np.arange(1, len(table) + 1), kinds=kinds)
     return Contents(grid, names=tuple(table.column_names), declared=declared)
 
 

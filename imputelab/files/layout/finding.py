@@ -8,7 +8,7 @@ from itertools import takewhile
 import numpy as np
 import pyarrow.compute as pc
 
-from imputelab.files.formats.grid import Grid, Rows, flags
+from imputelab.files.formats.grid import CellGrid, Rows, flags
 from imputelab.files.layout.header import Body, Cell, Row, cell_of, find_header, is_remark
 from imputelab.files.layout.headings import MOST_SUBHEADINGS, is_subheading, joined_names
 from imputelab.files.layout.non_records import NonRecords
@@ -48,7 +48,7 @@ def told_apart(headings: tuple[str, ...]) -> list[str]:
     return names
 
 
-def find_layout(grid: Grid, settings: ReadSettings, *, aligned: bool = True) -> Layout:
+def find_layout(grid: CellGrid, settings: ReadSettings, *, aligned: bool = True) -> Layout:
     """`aligned` is false where a short row cannot say which of its cells is absent."""
     filled = grid.filled()
     rows = np.flatnonzero(filled)
@@ -116,7 +116,7 @@ def _left_out(what: str, lines: list[int]) -> str:
     return f"Not read as records, but as {what}: {where}."
 
 
-def _stated_records(grid: Grid, rows: Rows, settings: ReadSettings) -> Rows | None:
+def _stated_records(grid: CellGrid, rows: Rows, settings: ReadSettings) -> Rows | None:
     if not (spans := settings.record_spans()):
         return None
     lines = grid.lines[rows]
@@ -141,7 +141,7 @@ def _count_subheadings(body: Body, heading: Row | None) -> int:
 
 
 def _two_rows(
-    grid: Grid, header: int, subheadings: Rows, places: list[int], *, may_look_up: bool
+    grid: CellGrid, header: int, subheadings: Rows, places: list[int], *, may_look_up: bool
 ) -> tuple[int, Row] | None:
     """The first of two rows that name the columns together, and those names."""
     pairs = [header] * (header + 1 in subheadings) + [header - 1] * (may_look_up and header > 0)
@@ -156,14 +156,14 @@ def _two_rows(
     return None
 
 
-def _names_groups(grid: Grid, position: int, upper: Row, lower: Row) -> bool:
+def _names_groups(grid: CellGrid, position: int, upper: Row, lower: Row) -> bool:
     """A title has one cell, and details such as "Rows, 40" end after two."""
     if grid.widths is not None and grid.widths[position] < grid.widths[position + 1]:
         return False
     return sum(map(bool, upper)) > 1 and (any(upper[2:]) or all(lower))
 
 
-def _split(grid: Grid, rows: Rows, header_row: int | None) -> tuple[int | None, Rows]:
+def _split(grid: CellGrid, rows: Rows, header_row: int | None) -> tuple[int | None, Rows]:
     if header_row == 0:
         return None, rows
     if header_row is not None:
@@ -176,7 +176,7 @@ def _split(grid: Grid, rows: Rows, header_row: int | None) -> tuple[int | None, 
     return None if place is None else int(rows[place]), rows[first:]
 
 
-def _headings(grid: Grid, header: int | None, records: Rows) -> Row:
+def _headings(grid: CellGrid, header: int | None, records: Rows) -> Row:
     if header is None:
         return [""] * len(grid.columns)
     names = [" ".join(name.splitlines()) for name in grid.rows([header])[0]]
@@ -192,7 +192,7 @@ def _headings(grid: Grid, header: int | None, records: Rows) -> Row:
 
 
 def _check_widths(
-    grid: Grid, widths: Rows, header: int | None, records: Rows, used: int, aligned: bool
+    grid: CellGrid, widths: Rows, header: int | None, records: Rows, used: int, aligned: bool
 ) -> list[str]:
     usual = int(np.bincount(widths[records]).argmax())
     named = usual if header is None else int(widths[header])

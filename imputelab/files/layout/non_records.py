@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from imputelab.files.formats.grid import TEXT, Floats, Grid, Rows, flags, matches
+from imputelab.files.formats.grid import TEXT, CellGrid, Floats, Rows, flags, matches
 from imputelab.files.layout.header import RULE, Body, Cell, Row, cell_of
 from imputelab.files.layout.headings import may_be_heading
 from imputelab.files.values.numbers import read_numbers
@@ -42,7 +42,7 @@ class NonRecords:
     """Sorts out the rows below the header. A row stays a record unless the evidence is clear."""
 
     def __init__(
-        self, grid: Grid, rows: Rows, filled: Rows, body: Body, header: Row | None
+        self, grid: CellGrid, rows: Rows, filled: Rows, body: Body, header: Row | None
     ) -> None:
         self.grid, self.rows, self.filled, self.body = grid, rows, filled, body
         self.found: dict[str, list[int]] = {}

@@ -12,7 +12,7 @@ from imputelab.files.formats.grid import TEXT, CellType, Flags, Floats
 from imputelab.files.notes import Note, Topic
 from imputelab.files.table import Form
 from imputelab.files.values import codes
-from imputelab.files.values.gaps import Gaps, Tokens, spelled_as_codes
+from imputelab.files.values.gaps import GapFinder, Tokens, spelled_as_codes
 from imputelab.files.values.labels import CHOICES, are_choices, in_order, usual_spellings
 from imputelab.files.values.spelling import Spelling
 from imputelab.files.values.texts import ColumnTexts, text_series
@@ -62,7 +62,7 @@ class Reading:
 class ColumnReader:
     def __init__(self, column: ColumnTexts, request: Request) -> None:
         self.column, self.request = column, request
-        self.gaps = Gaps(request.heading, column, request.tokens)
+        self.gaps = GapFinder(request.heading, column, request.tokens)
         self.notes: list[Note] = []
 
     def read(self) -> Reading:

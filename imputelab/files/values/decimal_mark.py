@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from imputelab.files.formats.grid import CellType, Grid
+from imputelab.files.formats.grid import CellGrid, CellType
 from imputelab.files.layout.finding import Layout
 from imputelab.files.values.labels import are_choices
 from imputelab.files.values.numbers import decimal_shown
@@ -10,7 +10,7 @@ from imputelab.files.values.numbers import decimal_shown
 _SAMPLE_ROWS = 200
 
 
-def guess_decimal(grid: Grid, layout: Layout, separator: str | None) -> tuple[str, bool]:
+def guess_decimal(grid: CellGrid, layout: Layout, separator: str | None) -> tuple[str, bool]:
     """The mark, and whether any column shows it."""
     rows = layout.records[:: len(layout.records) // _SAMPLE_ROWS + 1]
     samples = [

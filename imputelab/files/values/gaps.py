@@ -26,7 +26,7 @@ class Tokens:
     not_applicable: Collection[str] = ()  # by the file
 
 
-class Gaps:
+class GapFinder:
     def __init__(self, name: str, column: ColumnTexts, tokens: Tokens) -> None:
         self.name, self.column = name, column
         self.kept = column.named_by(tokens.kept)

@@ -12,7 +12,7 @@ from scipy.cluster.hierarchy import leaves_list, linkage
 from imputers import progress
 from imputers.mosaic.rows.copies import CopyIndex
 from imputers.mosaic.rows.features import Warp, columns_of, features_of, owners_of, starts
-from imputers.mosaic.rows.mixtures import Guesses, Half, Mixtures
+from imputers.mosaic.rows.mixtures import Half, MixtureGuesses, Mixtures
 from imputers.numerics.threads import in_threads
 from imputers.table.codecs import Codes, Floats
 from imputers.table.encoding import Encoded
@@ -55,7 +55,7 @@ def _grains(table: Encoded, n_pairs: int) -> list[Codes]:
 
 def _tiles(
     table: Encoded, halves: list[Half], n_components: Codes, rng: np.random.Generator
-) -> tuple[Mixtures, Guesses]:
+) -> tuple[Mixtures, MixtureGuesses]:
     """Members found in each half of the rows, and what they guess for the other half."""
     half = halves[0].rows
     with progress.span(0.0, 0.5):
@@ -67,12 +67,12 @@ def _tiles(
     for own, a, b in zip(rows, *(vars(g).values() for g in (first_half, second_half)), strict=True):
         joined.append(np.empty((len(own), a.shape[1]), np.float32))
         joined[-1][own], joined[-1][~own] = a, b
-    return first.joined(second), Guesses(*joined)
+    return first.joined(second), MixtureGuesses(*joined)
 
 
 def _ensembles(
     table: Encoded, n_pairs: int, rng: np.random.Generator
-) -> list[tuple[Mixtures, Guesses]]:
+) -> list[tuple[Mixtures, MixtureGuesses]]:
     """The whole, the coarse and the fine ensemble, each with its held-out guesses."""
     whole, split = Mixtures.whole(table, 6), rng.permutation(len(table)) % 2 == 0
     learnt = [(whole, whole.hold_out(table, np.ones((len(table), 1), np.float32)))]
@@ -83,18 +83,18 @@ def _ensembles(
     return learnt
 
 
-def _averaged(guesses: list[Guesses], weights: Sequence[float]) -> Guesses:
+def _averaged(guesses: list[MixtureGuesses], weights: Sequence[float]) -> MixtureGuesses:
     shares = np.array(weights, np.float32)
     fields = zip(*(vars(guess).values() for guess in guesses), strict=True)
-    return Guesses(*(reduce(np.add, map(np.multiply, shares, field)) for field in fields))
+    return MixtureGuesses(*(reduce(np.add, map(np.multiply, shares, field)) for field in fields))
 
 
 @dataclass(frozen=True)
 class GroupGuesses:
     """What a group's ensembles say of its columns, on the table's scale."""
 
-    guesses: list[Guesses]
-    average: Guesses
+    guesses: list[MixtureGuesses]
+    average: MixtureGuesses
     first: Codes  # each column's first place in a row of guesses
 
     def of(self, column: int, rows: NDArray[np.intp]) -> Floats:
@@ -140,7 +140,7 @@ class ColumnGroup:
         return self._unwarped(part, guesses, np.empty(0, np.intp))
 
     def _unwarped(
-        self, part: Encoded, guesses: list[Guesses], missing: NDArray[np.intp]
+        self, part: Encoded, guesses: list[MixtureGuesses], missing: NDArray[np.intp]
     ) -> GroupGuesses:
         skewed = self.warp.skewed
         gaps = np.isin(missing, skewed)

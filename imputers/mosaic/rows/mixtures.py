@@ -22,7 +22,7 @@ RIDGE = 1e-3
 
 
 @dataclass(frozen=True)
-class Guesses:
+class MixtureGuesses:
     """What an ensemble says of the cells that it was asked about."""
 
     values: Singles  # a place for each number, then one for each category of each column
@@ -70,7 +70,7 @@ class Mixtures:
     @classmethod
     def tiled(
         cls, table: Encoded, half: "Half", n_components: Codes, rng: np.random.Generator
-    ) -> tuple[Self, Guesses]:
+    ) -> tuple[Self, MixtureGuesses]:
         """Members of these sizes, and their held-out guesses for the rows outside the `half`.
 
         The components are found in that half alone, and only then count in the other rows. So
@@ -101,7 +101,7 @@ class Mixtures:
         """That of the first component, a little widened."""
         return np.linalg.inv(self.precision[:, :, 0]) + RIDGE * np.eye(len(self.mean))
 
-    def predict(self, table: Encoded) -> Guesses:
+    def predict(self, table: Encoded) -> MixtureGuesses:
         """Guesses at the gaps."""
         return self.hold_out(table, np.empty((0, 0), np.float32))
 
@@ -159,7 +159,7 @@ class Mixtures:
     def _chances(self) -> Floats:
         return self.counts / np.repeat(self.totals, np.diff(self.first_level), axis=0)
 
-    def hold_out(self, table: Encoded, shares: Singles) -> Guesses:
+    def hold_out(self, table: Encoded, shares: Singles) -> MixtureGuesses:
         """Guesses at the observed cells of rows learnt from, which have these `shares`."""
         learning, codes = len(shares) > 0, [traits_of(n) for n in table.n_levels]
         *chances, none = np.split(self._chances(), self.first_level[1:])
@@ -167,7 +167,7 @@ class Mixtures:
             [none, *(code.T @ part for code, part in zip(codes, chances, strict=True))]
         )
         n_missing = np.isnan(features_of(table)).sum() if learning else 0
-        guesses = Guesses(
+        guesses = MixtureGuesses(
             np.zeros((len(table), table.n_numbers + len(self.counts)), np.float32),
             np.zeros(table.numbers.shape, np.float32),
             np.zeros((n_missing, table.n_columns), np.float32),

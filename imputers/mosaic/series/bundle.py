@@ -8,7 +8,7 @@ import numpy as np
 from imputers.mosaic.calibration import NORMAL_SIZE
 from imputers.mosaic.series.patterns import Patterns
 from imputers.mosaic.series.smoother import Smoother
-from imputers.mosaic.series.timeline import Lines, Timeline
+from imputers.mosaic.series.timeline import StraightLines, Timeline
 from imputers.table.codecs import Floats
 from imputers.table.ordering import Rows
 
@@ -20,7 +20,7 @@ NARROW = 4  # so few columns can afford a fourth time scale, and more steps of l
 
 
 @dataclass(frozen=True)
-class Gaps:
+class SmoothedGaps:
     """What the smoother makes of some gaps in one column."""
 
     places: Rows
@@ -41,7 +41,7 @@ class Smoothing:
 
     patterns: Patterns
     timed: bool
-    lines: Lines
+    lines: StraightLines
     line: Floats
     smoothed: Floats
     deviation: Floats
@@ -51,7 +51,7 @@ class Smoothing:
     traits: Floats
     errors: Floats | None  # a draw of all gaps' errors together, in deviations
 
-    def gaps(self, column: int, places: Rows) -> Gaps:
+    def gaps(self, column: int, places: Rows) -> SmoothedGaps:
         times, smoothed, lines = self.patterns.timeline.times, self.smoothed, self.lines
         before, after = lines.before[places, column], lines.after[places, column]
         own, deviation, alone = smoothed[places], self.deviation[places, column], before < 0
@@ -83,7 +83,7 @@ class Smoothing:
         )
         groups = self.patterns.timeline.groups[places]
         long = self.timed & (np.abs(places - before) + np.abs(after - places) > 3)
-        return Gaps(
+        return SmoothedGaps(
             places=places,
             groups=groups,
             kinds=np.select([alone, long], [ALONE, FAR], NEAR),
@@ -116,7 +116,10 @@ class Bundle:
         timed: bool,
         periods: tuple[float, ...],
     ) -> Self:
-        shared, lines = timed and timeline.n_groups > 1, Lines.of(timeline, ~np.isnan(values))
+        shared, lines = (
+            timed and timeline.n_groups > 1,
+            StraightLines.of(timeline, ~np.isnan(values)),
+        )
         while True:
             patterns = Patterns(timeline, periods, shared)
             found = patterns.of(values, lines)
@@ -143,7 +146,7 @@ class Bundle:
     ) -> Smoothing:
         """With a generator, the errors are drawn too, by Durbin and Koopman's simulation."""
         timeline, known = patterns.timeline, ~np.isnan(values)
-        lines = Lines.of(timeline, known)
+        lines = StraightLines.of(timeline, known)
         found = patterns.of(values, lines)
         offsets = _offsets(found, traits, self.amounts)
         others = [*found, traits @ self.amounts[len(found) :]]

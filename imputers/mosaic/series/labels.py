@@ -8,7 +8,7 @@ from imputers.mosaic.blend import blend_weights
 from imputers.mosaic.calibration import Sharpening, as_shares
 from imputers.mosaic.forecast import Forecast, HeldOut, drawn_codes
 from imputers.mosaic.series.patterns import Patterns
-from imputers.mosaic.series.timeline import Lines, Mask
+from imputers.mosaic.series.timeline import Mask, StraightLines
 from imputers.table.codecs import Codes, Floats
 from imputers.table.ordering import Rows
 
@@ -39,7 +39,7 @@ class Votes:
         blank: Mask,
     ) -> "Votes":
         timeline, known = patterns.timeline, codes >= 0
-        lines = Lines.of(timeline, known[:, None])
+        lines = StraightLines.of(timeline, known[:, None])
         before, after, share = (
             each[places, 0] for each in (lines.before, lines.after, lines.share)
         )

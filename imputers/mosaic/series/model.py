@@ -17,7 +17,7 @@ from imputers.mosaic.series.labels import LabelExamples, LabelSeries, Votes
 from imputers.mosaic.series.numbers import Examples, NumberSeries
 from imputers.mosaic.series.patterns import Patterns
 from imputers.mosaic.series.survey import Survey, best_scale
-from imputers.mosaic.series.timeline import Lines, Mask, Timeline
+from imputers.mosaic.series.timeline import Mask, StraightLines, Timeline
 from imputers.numerics.threads import in_threads
 from imputers.table.codecs import Floats
 from imputers.table.encoding import Encoded, Encoding
@@ -128,7 +128,7 @@ class SeriesModel:
         """The categories as numbers about their means, filled from the neighbours; and time."""
         traits = features_of(columns_of(table, self.traited)) - self.usual_traits
         if self.timed:
-            traits = Lines.of(timeline, ~np.isnan(traits)).through(traits)
+            traits = StraightLines.of(timeline, ~np.isnan(traits)).through(traits)
             trend = (timeline.times - self.mean_time) / self.time_spread
             return np.column_stack([np.nan_to_num(traits), trend])
         return np.nan_to_num(np.where(np.isnan(traits), timeline.group_means(traits), traits))

@@ -10,7 +10,7 @@ import numpy as np
 from imputers.mosaic.blend import blend_weights
 from imputers.mosaic.calibration import Errors, ErrorSigns
 from imputers.mosaic.forecast import Forecast, HeldOut, Scale, Spread
-from imputers.mosaic.series.bundle import ALONE, FAR, NEAR, Gaps
+from imputers.mosaic.series.bundle import ALONE, FAR, NEAR, SmoothedGaps
 from imputers.mosaic.series.timeline import Mask
 from imputers.mosaic.trees import ExtraTrees
 from imputers.table.codecs import Floats
@@ -31,7 +31,7 @@ ERROR_CORRELATION = 0.75  # between those layers and these
 class Examples:
     """Known cells of one column that were hidden, in an order that keeps neighbours together."""
 
-    gaps: Gaps
+    gaps: SmoothedGaps
     truth: Floats  # on the column's scale
     rows: Rows  # in the table
     whole_row: Mask  # whether the row kept all else that it had
@@ -46,7 +46,7 @@ class Examples:
             names = [field.name for field in fields(records[0])[skip:]]
             return [np.concatenate([getattr(r, name) for r in records])[order] for name in names]
 
-        return cls(Gaps(*join([part.gaps for part in parts])), *join(parts, skip=1))
+        return cls(SmoothedGaps(*join([part.gaps for part in parts])), *join(parts, skip=1))
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,9 @@ class Correction:
     forest: ExtraTrees
 
     @classmethod
-    def learn(cls, gaps: Gaps, errors: Floats, rng: np.random.Generator) -> tuple[Self, Floats]:
+    def learn(
+        cls, gaps: SmoothedGaps, errors: Floats, rng: np.random.Generator
+    ) -> tuple[Self, Floats]:
         """The correction, and what its two steps say of each gap without its quarter of them."""
         sizes, typical = (
             np.sqrt(np.mean(each**2, axis=0)) + 1e-6 for each in (gaps.departures, errors)
@@ -81,7 +83,7 @@ class Correction:
         self = cls(slopes / sizes, 1.5 * np.abs(gaps.departures).max(axis=0), forest)
         return self, np.array([linear, linear + more])
 
-    def predict(self, gaps: Gaps) -> Floats:
+    def predict(self, gaps: SmoothedGaps) -> Floats:
         departures = gaps.departures.clip(-self.limits, self.limits)
         leaves = self.forest.leaves(np.hstack([np.arcsinh(departures), gaps.circumstances]))
         more = self.forest.mean_and_variance(leaves)[0]
@@ -128,7 +130,7 @@ class NumberSeries:
         blend += self._proven(gaps, share) * moves
         self.errors = _errors(gaps, blend, truth, self._signs(gaps, deviation, share))
 
-    def forecast(self, gaps: Gaps, by_row: Forecast, remembered: Mask) -> Forecast:
+    def forecast(self, gaps: SmoothedGaps, by_row: Forecast, remembered: Mask) -> Forecast:
         """The forecast of the row's own layers, with those over time and groups blended in.
 
         In a group that has nothing known here but is `remembered`, only they know its level.
@@ -163,20 +165,20 @@ class NumberSeries:
             draw=lambda chance: drawn.quantiles(chance).clip(*self.limits),
         )
 
-    def _deviation(self, gaps: Gaps) -> Floats:
+    def _deviation(self, gaps: SmoothedGaps) -> Floats:
         return self.inflation[gaps.kinds] * gaps.deviation
 
-    def _row_share(self, gaps: Gaps, deviation: Floats) -> Floats:
+    def _row_share(self, gaps: SmoothedGaps, deviation: Floats) -> Floats:
         """The weight of the row's layers. The more a column persists, the more they flattered."""
         share = _share(self._deviation(gaps), deviation, *self.row_odds)
         far, alone = 1 - FAR_DISCOUNT * self.likeness, 1 - ALONE_DISCOUNT * self.likeness
         return np.choose(gaps.kinds, [share, far * share, alone])
 
-    def _proven(self, gaps: Gaps, share: Floats) -> Floats:
+    def _proven(self, gaps: SmoothedGaps, share: Floats) -> Floats:
         """The part of that weight for which held-out guesses can vouch."""
         return share * np.where(gaps.kinds == NEAR, 1, 1 - self.likeness)
 
-    def _signs(self, gaps: Gaps, deviation: Floats, share: Floats) -> ErrorSigns:
+    def _signs(self, gaps: SmoothedGaps, deviation: Floats, share: Floats) -> ErrorSigns:
         share = self._proven(gaps, share)
         own, row = (1 - share) * self._deviation(gaps), share * deviation
         both = np.sqrt(own**2 + row**2 + 2 * ERROR_CORRELATION * own * row)
@@ -184,7 +186,7 @@ class NumberSeries:
         return ErrorSigns(amounts, other_gaps=np.zeros(len(both), np.bool_))
 
 
-def _experts(gaps: Gaps, corrections: Floats) -> Floats:
+def _experts(gaps: SmoothedGaps, corrections: Floats) -> Floats:
     return np.array([gaps.line, gaps.smoothed, *(gaps.smoothed + gaps.deviation * corrections)])
 
 
@@ -206,7 +208,7 @@ def _row_odds(own: Floats, other: Floats, moves: Floats, misses: Floats) -> tupl
     return min(product(ODDS, POWERS), key=cost)
 
 
-def _weights(gaps: Gaps, misses: Floats) -> Floats:
+def _weights(gaps: SmoothedGaps, misses: Floats) -> Floats:
     """For each kind of gap, the experts' weights."""
     # Halfway between counting each gap alike and counting the few long ones, where errors are.
     misses = (misses / gaps.deviation**0.5)[:, :, None]
@@ -222,7 +224,9 @@ def _weights(gaps: Gaps, misses: Floats) -> Floats:
     return np.array([near, far, [0, 1, 0, 0]])
 
 
-def _errors(gaps: Gaps, guesses: Floats, truth: Floats, signs: ErrorSigns) -> tuple[Errors, ...]:
+def _errors(
+    gaps: SmoothedGaps, guesses: Floats, truth: Floats, signs: ErrorSigns
+) -> tuple[Errors, ...]:
     """For each kind of gap its own errors. Where they are too few, the smoother's word counts."""
     found = []
     for kind in (NEAR, FAR, ALONE):

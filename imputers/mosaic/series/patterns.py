@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from imputers.mosaic.series.timeline import Chains, Lines, Timeline
+from imputers.mosaic.series.timeline import Chains, StraightLines, Timeline
 from imputers.table.codecs import Floats
 from imputers.table.ordering import Rows
 
@@ -29,7 +29,7 @@ class Patterns:
     periods: tuple[float, ...]
     shared: bool  # whether groups may move together over time
 
-    def of(self, values: Floats, lines: Lines) -> list[Floats]:
+    def of(self, values: Floats, lines: StraightLines) -> list[Floats]:
         found, seasons = self._seasons(values)
         if self.shared:
             filled = lines.through(values - seasons)

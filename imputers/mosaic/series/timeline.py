@@ -164,7 +164,7 @@ def _fade(values: Floats, order: Rows, fading: Floats, sums: Floats, weights: Fl
 
 
 @dataclass(frozen=True)
-class Lines:
+class StraightLines:
     """For each cell, the straight line between the nearest known cells of its column and group."""
 
     before: Rows  # at an end of a series both are the same; -1 where nothing is known

@@ -75,7 +75,7 @@ def find_ordering(frame: pd.DataFrame, schema: Schema, *, time: bool, group: boo
     """The schema with its time, and with its group, where these are asked for and can be found."""
     if len(frame) < 4 or not (time or group):
         return schema
-    table = _Table(frame, schema)
+    table = _Candidates(frame, schema)
     times = list(table.proposed_times()) if time else [schema.time] * bool(schema.time)
     groups = table.proposed_groups(bool(times)) if group else [schema.group] * schema.grouped
     series = [] if schema.grouped else [table.trial(each, None) for each in times]
@@ -94,7 +94,7 @@ def find_ordering(frame: pd.DataFrame, schema: Schema, *, time: bool, group: boo
     return table.with_row_order(schema) if time and not schema.time else schema
 
 
-class _Table:
+class _Candidates:
     """The columns that could be a time or a group, and the values that vouch for one."""
 
     def __init__(self, frame: pd.DataFrame, schema: Schema) -> None:

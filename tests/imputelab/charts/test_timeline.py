@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from imputelab.charts.timeline import MOST_POINTS, SPANS, Timeline, timeline_chart
+from imputelab.charts.timeline import MOST_POINTS, SPANS, ColumnOverTime, timeline_chart
 from imputers import infer_schema, make_imputer
 from imputers.table.ordering import Ordering
 
@@ -11,7 +11,7 @@ def line_of(table, column, group=0, **more):
     schema = infer_schema(table).overruled(time="day", group="site" if "site" in table else None)
     imputer = make_imputer("interpolate", schema=schema)
     imputation = imputer.fit_impute(table)
-    line = Timeline.of(imputation, schema, Ordering.of(table, schema), column, group, **more)
+    line = ColumnOverTime.of(imputation, schema, Ordering.of(table, schema), column, group, **more)
     return line, imputer
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import streamlit as st
 
-from imputelab.charts.timeline import Timeline, timeline_chart
+from imputelab.charts.timeline import ColumnOverTime, timeline_chart
 from imputelab.dashboard.jobs.running import Task, at_once
 from imputelab.dashboard.state.workspace import Workspace
 from imputelab.dashboard.views.impute import explanation
@@ -42,7 +42,7 @@ def over_time(space: Workspace, fill: ShownFill) -> None:
             )
             group = _choose_group(space, ordering, filled[column].to_numpy())
             near = controls.switch(space, "stretch", "Show", STRETCHES, collapsed=True) == "near"
-        line = Timeline.of(
+        line = ColumnOverTime.of(
             fill.imputation, schema, ordering, column, group, truth=fill.truth, intervals=intervals
         )
         row, why = None, None
@@ -64,7 +64,7 @@ def over_time(space: Workspace, fill: ShownFill) -> None:
             explanation.in_brief(why, row, fill.true_value(row, column), ordering)
 
 
-def _sentence(line: Timeline) -> str:
+def _sentence(line: ColumnOverTime) -> str:
     lengths = np.diff(line.runs).ravel()
     if not len(lengths):
         return f"None of these {count(len(line.points), 'row')} needed a fill."

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from imputelab.files.formats.base import Contents
-from imputelab.files.formats.grid import Grid
+from imputelab.files.formats.grid import CellGrid
 from imputelab.files.formats.statistical.variables import StoredVariable
 from imputelab.files.limits import LIMITS
 from imputelab.files.settings import ReadSettings
@@ -62,7 +62,7 @@ class Reader:
         kinds = {at: np.broadcast_to(np.int8(v.kind), n_rows) for at, v in variables.items()}
         notes = ["Its multiple response sets are not written back."] if stored.about.mr_sets else []
         return Contents(
-            Grid(columns, np.arange(1, n_rows + 1), kinds=kinds),
+            CellGrid(columns, np.arange(1, n_rows + 1), kinds=kinds),
             names=tuple(variable.name for variable in stored.variables),
             notes=tuple(notes),
             declared={at: about for at, v in variables.items() if (about := v.declared())},

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from charset_normalizer import from_bytes
 
-from imputelab.files.formats.grid import Grid
+from imputelab.files.formats.grid import CellGrid
 from imputelab.files.formats.text import dialect
 from imputelab.files.formats.text.lines import Lines
 from imputelab.files.formats.text.parsing import grid_of
@@ -29,7 +29,7 @@ _NOT_TEXT = (
 
 @dataclass(frozen=True)
 class Delimited:
-    grid: Grid
+    grid: CellGrid
     encoding: str
     separator: str
 
@@ -90,7 +90,7 @@ def _check_is_text(sample: str) -> None:
         raise InputError("The file is a web page, XML, PDF or JSON; save the table as CSV or xlsx.")
 
 
-def _check_no_swallowed_records(grid: Grid, separator: str) -> None:
+def _check_no_swallowed_records(grid: CellGrid, separator: str) -> None:
     """Two stray quotes make one valid cell of all the records between them."""
     long_rows = np.append(np.flatnonzero(np.diff(grid.lines) > 1)[:_MOST_CHECKED], len(grid) - 1)
     usual = grid.rows(np.arange(len(grid))[-20:][1:])

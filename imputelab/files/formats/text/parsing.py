@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
-from imputelab.files.formats.grid import TEXT, Grid, Rows, matches, stacked, transposed, trimmed
+from imputelab.files.formats.grid import TEXT, CellGrid, Rows, matches, stacked, transposed, trimmed
 from imputelab.files.formats.text import dialect
 from imputelab.files.formats.text.lines import Lines
 from imputelab.files.limits import LIMITS
@@ -19,7 +19,7 @@ from imputers.errors import InputError
 _BLOCK_BYTES, _BLOCK_LINES = 1_000_000, 50_000
 
 
-def grid_of(lines: Lines, separator: str) -> Grid:
+def grid_of(lines: Lines, separator: str) -> CellGrid:
     starts: list[Rows] = []
     widths: list[Rows] = []
 
@@ -42,7 +42,7 @@ def grid_of(lines: Lines, separator: str) -> Grid:
                 yield transposed(rows)
 
     columns = stacked(blocks())
-    return Grid(columns, np.concatenate(starts) + 1, np.concatenate(widths))
+    return CellGrid(columns, np.concatenate(starts) + 1, np.concatenate(widths))
 
 
 def _spans(lines: Lines) -> list[tuple[int, int]]:

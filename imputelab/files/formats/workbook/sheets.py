@@ -26,7 +26,15 @@ from python_calamine import (
 )
 
 from imputelab.files.formats.base import Contents
-from imputelab.files.formats.grid import BLOCK_ROWS, CellType, Flags, Grid, Rows, blank, columns_of
+from imputelab.files.formats.grid import (
+    BLOCK_ROWS,
+    CellGrid,
+    CellType,
+    Flags,
+    Rows,
+    blank,
+    columns_of,
+)
 from imputelab.files.formats.workbook.markup import Span
 from imputelab.files.formats.workbook.package import TYPES_PART, Package
 from imputelab.files.formats.workbook.survey import SheetFacts, compacted, survey_ods, survey_xlsx
@@ -193,7 +201,7 @@ def _describes_the_data(name: str) -> bool:
     return bool(_ABOUT_THE_DATA.fullmatch(name))
 
 
-def _grid(sheet: _Sheet) -> Grid:
+def _grid(sheet: _Sheet) -> CellGrid:
     shape, places = (len(sheet.rows), len(sheet.columns)), sheet.columns.tolist()
     kinds, locked = np.zeros(shape, dtype=np.int8), np.zeros(shape, dtype=np.bool_)
     texts = dict(zip(places, columns_of(_blocks(sheet, kinds, locked)), strict=True))
@@ -202,7 +210,7 @@ def _grid(sheet: _Sheet) -> Grid:
     for top, left, bottom, right in map(sheet.within, sheet.survey.arrays):
         locked[top : bottom + 1, left : right + 1] = True
     void = blank(shape[0])
-    return Grid(
+    return CellGrid(
         [texts.get(place, void) for place in range(max(places, default=-1) + 1)],
         sheet.rows + 1,
         kinds=dict(zip(places, kinds.T, strict=True)),

@@ -22,7 +22,7 @@ EVENLY = (np.arange(15)[:, None] + 0.5) / 15  # shares whose quantiles average t
 
 
 @dataclass(frozen=True)
-class Limits:
+class CensoredCells:
     """The censored cells of one column."""
 
     rows: Rows
@@ -55,7 +55,7 @@ class Tobit:
     deviation: float
 
     @classmethod
-    def learn(cls, numbers: Floats, index: int, cells: Limits) -> Self:
+    def learn(cls, numbers: Floats, index: int, cells: CensoredCells) -> Self:
         """`numbers` are in units, with each limit in the place of its censored cell."""
         sides = np.zeros(len(numbers))
         sides[cells.rows] = cells.sides
@@ -76,7 +76,7 @@ class Tobit:
         fit = _most_likely(design, target, sides)
         return cls(index, logged, centres, scales, inputs, *fit)
 
-    def quantiles(self, numbers: Floats, cells: Limits, shares: Floats | float) -> Floats:
+    def quantiles(self, numbers: Floats, cells: CensoredCells, shares: Floats | float) -> Floats:
         """Quantiles of the censored cells given their rows, counted towards the limit."""
         scaled = (_logs(numbers[cells.rows], self.logged) - self.centres) / self.scales
         means = self.coefficients[0] + np.nan_to_num(scaled[:, self.inputs]) @ self.coefficients[1:]
@@ -109,7 +109,9 @@ class Censoring:
         fits = {i: Tobit.learn(numbers, i, own) for i, own in limits.items() if len(own.rows)}
         return cls(encoding, fits, draw_seed)
 
-    def stand_ins(self, frame: pd.DataFrame, known: Mask) -> dict[int, tuple[Limits, Floats]]:
+    def stand_ins(
+        self, frame: pd.DataFrame, known: Mask
+    ) -> dict[int, tuple[CensoredCells, Floats]]:
         """For each column its censored cells and a value for each: the mean, or a draw."""
         return self._quantiles(frame, known, None if self.draw_seed is not None else EVENLY)
 
@@ -133,7 +135,7 @@ class Censoring:
 
     def _quantiles(
         self, frame: pd.DataFrame, known: Mask, share: Floats | float | None
-    ) -> dict[int, tuple[Limits, Floats]]:
+    ) -> dict[int, tuple[CensoredCells, Floats]]:
         if not (self.fits and self.encoding):
             return {}
         numbers, limits = _with_limits(frame, known, self.encoding, list(self.fits))
@@ -153,16 +155,16 @@ class Censoring:
 
 def _with_limits(
     frame: pd.DataFrame, known: Mask, encoding: Encoding, indices: list[int]
-) -> tuple[Floats, dict[int, Limits]]:
+) -> tuple[Floats, dict[int, CensoredCells]]:
     """The table's numbers, with each limit in the place of its cell."""
     numbers = np.column_stack([values_of(column, frame, known) for column in encoding.numbers])
-    limits = {i: Limits.of(frame, encoding.schema, encoding.numbers[i]) for i in indices}
+    limits = {i: CensoredCells.of(frame, encoding.schema, encoding.numbers[i]) for i in indices}
     for index, cells in limits.items():
         numbers[cells.rows, index] = cells.limits
     return numbers, limits
 
 
-def _inside(column: NumberColumn, values: Floats, cells: Limits) -> Floats:
+def _inside(column: NumberColumn, values: Floats, cells: CensoredCells) -> Floats:
     """The values rounded, but never onto their limit, nor onto 0 if there is room above it."""
     step = 0.0 if column.decimals is None else 10.0**-column.decimals
     rounded = np.where(values > 0, np.maximum(column.rounded(values), step), column.rounded(values))
