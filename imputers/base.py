@@ -43,7 +43,27 @@ def estimator(cls: Class) -> Class:
 
 @estimator
 class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC):
-    """A method supplies `card`, `_fit`, `_fill` and `_explain`, all on encoded tables."""
+    """A method supplies `card`, `_fit`, `_fill` and `_explain`, all on encoded tables.
+
+    Parameters
+    ----------
+    random_state : int, optional
+        One seed gives one result.
+    schema : Schema, optional
+        What the table is. Without one, every gap is filled, each row on its own.
+    ignore : collection, optional
+        Columns to pass through.
+    time, group : optional
+        The columns that order and group the rows, in place of the schema's.
+    match_precision : bool
+        Round fills to their column's decimals, and to its few values if it has few.
+
+    Examples
+    --------
+    >>> from imputers import Mean
+    >>> Mean().fit_transform(pd.DataFrame({"age": [30, None, 41]}))["age"].tolist()
+    [30.0, 36.0, 41.0]
+    """
 
     card: ClassVar[Card]
 
@@ -75,6 +95,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC):
 
     @one_thread()
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn from the known cells of a frame or an array. `y` is not used."""
         frame = as_frame(X)
         if frame.empty:
             raise InputError("The table has no rows or no columns, so there is nothing to learn.")
@@ -105,12 +126,14 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC):
         return self
 
     def transform(self, X: Any) -> Any:
+        """`X` with its gaps filled. It must have the columns seen at `fit`."""
         table = self.impute(X).table
         # As in scikit-learn, names that `fit` never saw don't come back.
         renamed = isinstance(table, pd.DataFrame) and tuple(table.columns) != self.encoding_.names
         return table.to_numpy() if renamed else table
 
     def fit_impute(self, X: Any) -> Imputation:
+        """`fit`, then `impute`, on the same table."""
         with progress.span(0.0, 0.6, "Learning"):
             self.fit(X)
         with progress.span(0.6, 1.0, "Filling"):

@@ -45,7 +45,20 @@ METHODS: dict[str, type[Imputer]] = {
 
 
 def make_imputer(name: str, **settings: Any) -> Imputer:
-    """The named method, with the given constructor arguments."""
+    """The named method, with the given constructor arguments.
+
+    Parameters
+    ----------
+    name : str
+        A key of `METHODS`, in any case.
+    **settings
+        Those of `Imputer`, such as `schema` and `random_state`, and the method's own.
+
+    Examples
+    --------
+    >>> make_imputer("ci", k=3)
+    CI(k=3)
+    """
     method = METHODS.get(name.lower())
     if method is None:
         raise InputError(f"There is no method {name!r}. Choose from: {', '.join(METHODS)}.")

@@ -30,13 +30,35 @@ class Retraced:
 
 @dataclass(frozen=True)
 class Imputation:
-    """The filled table, and an account of how it came about."""
+    """The filled table, and an account of how it came about.
 
-    table: Any  # a frame for a frame, an array for an array
-    filled: pd.DataFrame  # True at the cells that were filled
-    computed: pd.DataFrame  # True at those of them that a rule decided, whatever the method
-    left: pd.DataFrame  # True at the cells that are still blank
-    cells: Cells  # what each cell was, and so why any was left
+    Parameters
+    ----------
+    table : DataFrame or array
+        Of the type that was given.
+    filled, computed, left : DataFrame of bool
+        The cells that were filled; those of them that a rule decided; those still blank.
+    cells : Cells
+        What each cell was, and so why any was left.
+    account : Account
+        The same in counts and sentences.
+    fallbacks : dict
+        Cells filled in another way than the method's own, by cause.
+    notes : tuple of str
+        A sentence for each column with gaps left or values unused.
+
+    Examples
+    --------
+    >>> from imputers import Mean
+    >>> Mean().fit_impute(pd.DataFrame({"age": [30, None, 41]})).account.sentence
+    'Filled 1 cell.'
+    """
+
+    table: Any
+    filled: pd.DataFrame
+    computed: pd.DataFrame
+    left: pd.DataFrame
+    cells: Cells
     account: Account
-    fallbacks: dict[str, int]  # cells filled in another way than the method's own, by cause
-    notes: tuple[str, ...]  # a sentence for each column with gaps left or values unused
+    fallbacks: dict[str, int]
+    notes: tuple[str, ...]

@@ -84,7 +84,26 @@ class Reasons:
 
 @dataclass(frozen=True, kw_only=True)
 class Explanation(Reasons):
-    """The reasons, with the value that they come to."""
+    """Why a cell got its value, from `Imputer.explain`.
+
+    Parameters
+    ----------
+    column : hashable
+    value : number or label
+    summary : str
+    terms, votes : tuple of Term
+        A number's terms add up to the value; a category is the largest of its votes.
+    clusters, donors, neighbours, path, layers, plausible, interval, fallback, rule : optional
+        What the method went by, as far as it has such things.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from imputers import Mean
+    >>> frame = pd.DataFrame({"age": [30, None, 41]})
+    >>> [(term.label, term.amount) for term in Mean().fit(frame).explain(frame, 1, "age").terms]
+    [('column mean', 35.5), ('rounding', 0.5)]
+    """
 
     column: Hashable
     value: Any
