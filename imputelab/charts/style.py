@@ -61,7 +61,7 @@ def method_symbols(methods: Iterable[str]) -> dict[str, str]:
     >>> method_symbols(["edi", "ci(k=2)", "ci(k=3)"])
     {'edi': 'square', 'ci(k=2)': 'circle', 'ci(k=3)': 'square'}
     """
-    symbols, methods = {}, list(dict.fromkeys(methods))
+    symbols, methods = {}, sorted(set(methods), key=lambda method: (len(method), method))
     for method in methods:
         kin = [other for other in methods if _registry_name(other) == _registry_name(method)]
         own = _SETTINGS_SYMBOLS[kin.index(method) % len(_SETTINGS_SYMBOLS)]

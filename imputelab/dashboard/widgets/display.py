@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
+from pandas.api.types import infer_dtype
 
 from imputelab.dashboard.state.workspace import Workspace
 from imputelab.dashboard.widgets.controls import whole
@@ -62,7 +63,11 @@ def figures(
     frame: pd.DataFrame, name: str, marked: pd.DataFrame | None = None, **looks: Any
 ) -> None:
     """A table of results, to a readable number of digits."""
-    shown = frame.style.format(_figure, na_rep=looks.get("placeholder", "undefined"))
+    cells = frame.copy()
+    for name, column in frame.items():
+        if infer_dtype(column, skipna=True) in ("mixed", "mixed-integer"):  # which Arrow refuses
+            cells[name] = column.map(_figure, na_action="ignore")
+    shown = cells.style.format(_figure, na_rep=looks.get("placeholder", "undefined"))
     if marked is not None:
         shown = shown.apply(lambda _: marked.map({True: MARKED, False: ""}.get), axis=None)
     table(frame, name, shown, **looks)

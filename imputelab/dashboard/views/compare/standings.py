@@ -73,10 +73,10 @@ def ranking(space: Workspace, shown: Shown) -> None:
 
 def by_combination(space: Workspace, shown: Shown) -> None:
     table = evaluation.metric_table(shown.scores, shown.metric)
-    leader = table.score.idxmax()
+    leader, run = table.score.idxmax(), int(table.values.notna().any(axis=1).sum())
     finding(
         f"{method_label(leader)} has the best average in {table.score[leader]} of "
-        f"{count(len(table.values), 'combination')}. The best value of each is marked."
+        f"{count(run, 'combination')}. The best value of each is marked."
     )
     values, marked = table.values.astype(object), table.best.copy()
     for status in ("skipped", "failed"):
@@ -84,7 +84,7 @@ def by_combination(space: Workspace, shown: Shown) -> None:
         for combination, method in set(zip(runs["combination"], runs["method"], strict=True)):
             if pd.isna(values.loc[combination, method]):
                 values.loc[combination, method] = status
-    last = f"Score (out of {len(values)})"
+    last = f"Score (out of {run})"
     values.loc[last], marked.loc[last] = table.score.astype(object), False
     display.figures(
         values.rename(columns=method_label),

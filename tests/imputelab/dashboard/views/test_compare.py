@@ -79,3 +79,4 @@ def test_skipped_runs_are_explained_on_every_tab():
         assert "Skipped 50%" in visit.set(compare_tab=tab).text
         assert not visit.awkward_phrases, tab
     assert "skipped" in visit.set(compare_tab="Table").download("by_combination")[1].decode()
+    assert "of 1 combination." in visit.text
