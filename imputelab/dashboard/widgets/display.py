@@ -64,9 +64,9 @@ def figures(
 ) -> None:
     """A table of results, to a readable number of digits."""
     cells = frame.copy()
-    for name, column in frame.items():
+    for heading, column in frame.items():
         if infer_dtype(column, skipna=True) in ("mixed", "mixed-integer"):  # which Arrow refuses
-            cells[name] = column.map(_figure, na_action="ignore")
+            cells[heading] = column.map(_figure, na_action="ignore")
     shown = cells.style.format(_figure, na_rep=looks.get("placeholder", "undefined"))
     if marked is not None:
         shown = shown.apply(lambda _: marked.map({True: MARKED, False: ""}.get), axis=None)
