@@ -21,6 +21,8 @@ from imputers.numerics.threads import one_thread
 OURS = [name for name, method in METHODS.items() if method.card.family != "baseline"]
 EVERYONE = [*OURS, KNN, ITERATIVE]
 MASKS = 5
+# The samples of independent rows, without skip logic.
+PLAIN = ("auto_mpg", "yeast", "iris", "ecoli", "bupa", "pima", "penguins")
 
 
 def race(table: pd.DataFrame, ratio: float, names: list[str], seed: int = 0) -> pd.DataFrame:
@@ -68,7 +70,7 @@ def main() -> None:
     parser.add_argument("--real-only", action="store_true", help="leave out the synthetic tables")
     chosen = parser.parse_args()
     run_every_method()
-    files = {name: sample.read() for name, sample in SAMPLES.items() if not sample.ordered}
+    files = {name: sample.read() for name, sample in SAMPLES.items() if name in PLAIN}
     files |= {path: read_table(path) for path in chosen.further}
     tables = {name: file.frame.dropna(ignore_index=True) for name, file in files.items()}
     if not chosen.real_only:
