@@ -1,6 +1,7 @@
 """Does triage's stated error hold where gaps come in runs, at ends and in whole groups?
 
-    python -m benchmarks.triage_ordered [--tables FOLDER] [--methods NAME ...] [--seed N]
+    python -m benchmarks.triage_ordered [--tables FOLDER] [--masks KIND ...] [--methods NAME ...]
+                                        [--seed N]
 
 Cells are hidden in tables whose values are known. Triage sees only the rest, and its method then
 fills the gaps. `stated` is the expected error over the true one in the median numerical column.
@@ -73,6 +74,7 @@ if __name__ == "__main__":
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("--tables", type=Path, metavar="FOLDER")
+    parser.add_argument("--masks", nargs="+", metavar="KIND")
     parser.add_argument("--methods", nargs="+", metavar="NAME")
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
@@ -80,6 +82,8 @@ if __name__ == "__main__":
     for table in folder_tables(args.tables, args.seed) if args.tables else sample_tables():
         name, truth, schema, _ = table
         for kind, mask in masks_of(table, args.seed).items():
+            if args.masks and kind not in args.masks:
+                continue
             row = {"table": name, "mask": kind, **measure(truth, schema, mask, args.methods)}
             rows.append(row)
             stated = f"stated {np.median(row['ratios']):.2f}"
