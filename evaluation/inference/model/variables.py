@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from imputers.table.cells import Mask
 from imputers.table.codecs import CategoryColumn, Floats, observed_decimals
+from imputers.table.frames import as_floats
 
 FEWEST_GROUPS = 5  # with several known rows, to tell that a column never varies within one
 
@@ -88,7 +89,7 @@ class Variable:
     def encode(self, cells: pd.Series) -> Floats:
         """The reverse of `decode`, with NaN for a blank."""
         if not self.labels:
-            return cells.to_numpy(dtype=np.float64, na_value=np.nan)
+            return as_floats(cells)
         codes = CategoryColumn(self.name, 0, self.labels, cells.dtype).encode(cells)
         return np.append(self.levels, np.nan)[codes]
 

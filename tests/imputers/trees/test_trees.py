@@ -171,7 +171,7 @@ def test_dmi_without_complete_rows_says_that_it_is_emi():
 def test_trees_on_a_sample_name_rows_of_the_whole_table(cars, monkeypatch):
     monkeypatch.setattr(DMI, "most_rows", 100)
     view = DMI(random_state=0).fit(cars).tree("origin")
-    assert view.nodes[0].rows == 100
+    assert view.nodes[0].rows == 150  # half as many again, for the labels that are rare in 100
     for leaf in view.leaves:
         counts = cars.origin[view.rows_in(leaf)].value_counts()
         assert_allclose(counts.reindex(view.classes, fill_value=0), view.nodes[leaf].counts)

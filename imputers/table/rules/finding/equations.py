@@ -54,7 +54,9 @@ def _in_window(table: KnownCells, places: np.ndarray, logs: bool) -> Iterator[Fo
     if len(places) < 2 or len(table.sample) < FEWEST_ROWS:
         return
     values = table.sample[:, places]
-    errors = rounding_errors(values, table.steps[places]) + NOISE * np.abs(values)
+    # A time is a count, and no rounded measurement: a trend in it is no formula.
+    measured = [table.name(place) not in table.schema.time for place in places]
+    errors = rounding_errors(values, table.steps[places] * measured) + NOISE * np.abs(values)
     if logs:
         values = np.where(values > 0, values, np.nan)
         values, errors = np.log(values), errors / values
@@ -89,10 +91,12 @@ def _as_rule(
         return None
     # Eight schools fit any formula with eight weights, however many pupils they have.
     enough = distinct >= FEWEST_ROWS + 2 * len(places)
+    # A plain sum has no weights to tune, so more digits would only try it again.
+    enough = enough and bool(logs or np.any(np.abs(relation.weights) != 1))
     free = [
         enough and _is_fine(relation.weights, s, values, errors, logs) for s in range(len(places))
     ]
-    for digits in DIGITS:
+    for digits in DIGITS if any(free) else DIGITS[:1]:
         spellings = [
             spelling
             for subject in range(len(places))

@@ -40,7 +40,9 @@ class KnownCells:
     def sample(self) -> Floats:
         """The sampled rows × the `numerical` columns."""
         part = self.frame.iloc[self.rows, self.numerical]
-        values = part.to_numpy(dtype=np.float64, na_value=np.nan)
+        values = np.empty(part.shape)
+        for place, (_, column) in enumerate(part.items()):
+            values[:, place] = as_floats(column)
         return np.where(self.known[self.rows][:, self.numerical], values, np.nan)
 
     @cached_property

@@ -35,9 +35,11 @@ def runs_that_add_up(values: Floats, errors: Floats) -> Iterator[Relation]:
     """
     rows = np.argsort(np.isnan(values).sum(axis=1), kind="stable")[:100]
     values, errors = values[rows], errors[rows]
-    sums, slack = values, errors
+    sums, variances = values, errors**2 / 3
     for width in range(2, min(values.shape[1], LONGEST_RUN) + 1):
-        sums, slack = sums[:, :-1] + values[:, width - 1 :], slack[:, :-1] + errors[:, width - 1 :]
+        sums = sums[:, :-1] + values[:, width - 1 :]
+        variances = variances[:, :-1] + errors[:, width - 1 :] ** 2 / 3
+        slack = 3 * np.sqrt(variances)  # the worst case would let any long run of counts pass
         tested = np.count_nonzero(~np.isnan(sums), axis=0)
         if tested.max() < 6:
             return

@@ -7,7 +7,7 @@ from tests.imputelab.dashboard.visiting import Visit
 def two_sites():
     days = np.tile(np.arange(40), 2)
     table = pd.DataFrame({"site": np.repeat(["north", "south"], 40), "day": days})
-    table["depth"] = (100 + 2.5 * days + days % 3).round(1)
+    table["depth"] = (100 + 2.5 * days + days % 3 + 7 * (table.site == "north")).round(1)
     table.loc[[5, 50, 51, 52], "depth"] = np.nan
     visit = Visit().upload(table)
     visit.space.use_schema(visit.space.table.schema.overruled(time="day", group="site"))

@@ -240,3 +240,10 @@ def test_no_order_by_chance_among_many_pairs():
 def test_a_rule_among_the_columns_of_another(parts):
     table = parts.assign(tax=(0.19 * parts.a).round(2)).eval("gross = a + tax")
     assert statements(with_gaps(table)) == {"gross = a + tax", "tax = 0.19 * a"}
+
+
+def test_a_trend_in_time_is_no_formula():
+    days = np.arange(95)
+    stock = (96 - days) * 30 + np.random.default_rng(0).uniform(-15, 15, 95)
+    schema = infer_schema(pd.DataFrame({"day": days, "stock": stock}), time="day")
+    assert not list(schema.active(Formula))
