@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections import Counter
 from dataclasses import replace
+from numbers import Real
 from typing import ClassVar
 
 import numpy as np
@@ -242,7 +243,9 @@ class GroupMean(Mean):
             Neighbour(source, "same group", value, 1 / count)
             for source, value in zip(rows.tolist(), values, strict=True)
         )
-        among = f"{rows_of(int(count))} of {table.ordering.labels[group]}"
+        label = table.ordering.labels[group]
+        name = f"{self.encoding_.schema.group} {label:.15g}" if isinstance(label, Real) else label
+        among = f"{rows_of(int(count))} of {name}"
         if isinstance(column, CategoryColumn):
             return Reasons(
                 summary=f"This is the commonest category in the {among}.",
