@@ -101,7 +101,7 @@ class Node:
 
 
 @dataclass(frozen=True)
-class Relation:
+class ParsedFormula:
     """A formula as `excess` = 0 or `excess` <= 0."""
 
     relation: str
@@ -121,7 +121,7 @@ def quoted(name: Hashable) -> str:
 
 
 @lru_cache(maxsize=256)
-def parse(text: str, columns: tuple[Hashable, ...]) -> Relation:
+def parse(text: str, columns: tuple[Hashable, ...]) -> ParsedFormula:
     """Read a formula about `columns`.
 
     >>> formula = parse("area = side^2", ("side", "colour", "area"))
@@ -147,7 +147,7 @@ def parse(text: str, columns: tuple[Hashable, ...]) -> Relation:
     sides = [_node(side, text, 0) for side in (tree.left, *tree.comparators)]
     subject = next((side.place for side in sides if side.place is not None), None)
     excess = _joined("-", *(reversed(sides) if relation == ">=" else sides))
-    return Relation(relation, excess, names, subject)
+    return ParsedFormula(relation, excess, names, subject)
 
 
 def _with_placeholders(text: str, columns: Iterable[Hashable]) -> tuple[str, tuple[Hashable, ...]]:

@@ -10,7 +10,7 @@ from imputers.errors import InputError
 from imputers.table.cells import Cells, Mask
 from imputers.table.codecs import Floats, observed_decimals
 from imputers.table.rules.base import Rule, known_numbers
-from imputers.table.rules.expressions import Relation, parse
+from imputers.table.rules.expressions import ParsedFormula, parse
 
 NOISE = 1e-12  # of a float's arithmetic, relative
 SIX_DIGITS = 5e-6  # as many programs print numbers
@@ -55,7 +55,7 @@ class Formula(Rule):
         return self.formula
 
     @property
-    def parsed(self) -> Relation:
+    def parsed(self) -> ParsedFormula:
         return parse(self.formula, self.names)
 
     @property
